@@ -1,0 +1,1 @@
+"""The `pabm` command line."""

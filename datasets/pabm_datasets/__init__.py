@@ -1,0 +1,1 @@
+"""Bundled synthetic examples and the catalogue of real sources."""

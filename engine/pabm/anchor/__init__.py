@@ -1,0 +1,1 @@
+"""ANCHOR: groups agents by how their behaviour changes between contexts."""

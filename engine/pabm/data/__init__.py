@@ -1,0 +1,1 @@
+"""Datasets: their records, their folder format, importers and population synthesis."""

@@ -1,0 +1,134 @@
+"""A dataset in memory, and the view of it that was available on a given day."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from pabm.arrays import Floats, Ints
+from pabm.data.calendars import extend_dates
+from pabm.data.info import DatasetInfo
+from pabm.data.network import Network
+from pabm.domains.spec import Domain
+from pabm.settings.scenario import Event
+
+CASE_COLUMNS = ("case", "agent", "confirmed", "known_from", "onset", "recovered", "died")
+"""Columns of a line list that have a meaning to the engine. Any others are the cases' attributes."""
+
+
+@dataclass(frozen=True, eq=False)
+class StateHistory:
+    """Every entry of an agent into a state, sorted by day. Until its first, an agent is in state 0."""
+
+    day: Ints  # [changes] int32; negative before the dataset's start
+    agent: Ints  # [changes] int32
+    state: Ints  # [changes] uint8
+
+    def between(self, first: int | None, last: int) -> "StateHistory":
+        low = 0 if first is None else np.searchsorted(self.day, np.int32(first))
+        span = slice(low, np.searchsorted(self.day, np.int32(last), side="right"))
+        return StateHistory(self.day[span], self.agent[span], self.state[span])
+
+    def on(self, day: int, size: int) -> tuple[Ints, Ints]:
+        """Each agent's state at the end of `day`, and the day on which it entered it: [agents] each."""
+        past = self.between(None, day)
+        states, entered = np.zeros(size, np.uint8), np.zeros(size, np.int16)
+        states[past.agent], entered[past.agent] = past.state, past.day
+        return states, entered
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    info: DatasetInfo
+    domain: Domain
+    agents: pd.DataFrame
+    """`agent` (a unique id, as text), then attributes. Elsewhere an agent is its row number."""
+    network: Network
+    observed: pd.DataFrame
+    """A row per day from `info.start`, indexed by `date`: `value` (NaN if unknown), then context series.
+
+    In a domain with trading days it has a row per trading day only. With no observations it is empty.
+    """
+    events: tuple[Event, ...] = ()
+    histories: StateHistory | None = None
+    """The evidence when that is `histories`; the initial states, if any, when it is `none`."""
+    cases: pd.DataFrame | None = None
+    """A line list sorted by `known_from`: `CASE_COLUMNS`, then attributes.
+
+    `agent` is the id of the user's own agent that a case is, and is missing otherwise.
+    """
+    links: pd.DataFrame | None = None
+    """Traced links of a line list: `case`, `contact` (its infector or contact) and `known_from`."""
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.info.name!r}: {self.size:,} agents, {self.days} days of {self.info.evidence}>"
+
+    @property
+    def size(self) -> int:
+        """The number of agents."""
+        return len(self.agents)
+
+    @property
+    def days(self) -> int:
+        return len(self.observed)
+
+    @cached_property
+    def values(self) -> Floats:
+        """[days] the observed series as it may be fitted and scored: NaN if unknown or incomplete."""
+        values: Floats = self.observed["value"].to_numpy(float, copy=True)
+        values[max(self.days - self.info.incomplete_days, 0) :] = np.nan
+        return values
+
+    @property
+    def last_observed_day(self) -> int:
+        """The last day with complete evidence; 0 if there is none."""
+        if self.info.evidence == "histories":
+            return max(self.days - 1 - self.info.incomplete_days, 0)
+        return int(np.flatnonzero(np.isfinite(self.values)).max(initial=0))
+
+    def dates(self, days: int) -> pd.DatetimeIndex:
+        """The dates of the first `days` days, going on past the data where needed."""
+        known = self.observed.index if self.days else pd.DatetimeIndex([self.info.start])
+        return extend_dates(known, days, self.domain.trading_days)
+
+    def day_of(self, when: date) -> int:
+        """The last day on or before `when`; negative before the start."""
+        elapsed = (when - self.info.start).days
+        if elapsed < 0 or not self.domain.trading_days:
+            return elapsed
+        return int(self.dates(elapsed + 1).searchsorted(pd.Timestamp(when), side="right")) - 1
+
+    def as_of(self, day: int) -> "Dataset":
+        """What was known at the end of `day`. The engine forecasts from nothing else."""
+        today = self.dates(day + 1)[-1]
+        observed = self.observed.iloc[: day + 1]
+        incomplete = max(len(observed) - (self.days - self.info.incomplete_days), 0)
+        cases, links = self.cases, self.links
+        if cases is not None:
+            cases = _cases_as_of(cases, today)
+            observed = _recounted(observed, cases)
+        if links is not None:
+            links = links[links["known_from"] <= today]
+        return replace(
+            self,
+            info=self.info.model_copy(update={"incomplete_days": incomplete}),
+            network=self.network.as_of(day),
+            observed=observed,
+            events=tuple(event for event in self.events if event.known_from <= today.date()),
+            histories=self.histories and self.histories.between(None, day),
+            cases=cases,
+            links=links,
+        )
+
+
+def _cases_as_of(cases: pd.DataFrame, today: pd.Timestamp) -> pd.DataFrame:
+    known = cases.iloc[: cases["known_from"].searchsorted(today, side="right")]
+    return known.assign(**{name: known[name].where(known[name] <= today) for name in ("recovered", "died")})
+
+
+def _recounted(observed: pd.DataFrame, cases: pd.DataFrame) -> pd.DataFrame:
+    """Daily counts without the cases that were reported late. A day marked unknown stays so."""
+    counts = cases["confirmed"].value_counts().reindex(observed.index, fill_value=0)
+    return observed.assign(value=counts.astype(float).where(observed["value"].notna()))

@@ -1,0 +1,53 @@
+"""What `dataset.toml` says about a dataset."""
+
+from datetime import date
+from typing import Any, Literal
+
+from pydantic import Field
+
+from pabm.settings.engine import DiseaseSettings
+from pabm.settings.section import Section
+
+DATASET_FORMAT = 1
+
+
+class Source(Section):
+    """A credit for data that the dataset was made from."""
+
+    title: str
+    publisher: str = ""
+    licence: str = ""
+    url: str = ""
+
+
+class DatasetInfo(Section):
+    format: int = DATASET_FORMAT
+    name: str
+    domain: str
+    """`epidemic`, `finance`, `attention`, or the name in the folder's own `domain.toml`."""
+    evidence: Literal["histories", "reports", "signal", "none"]
+    """State histories, case reports (a line list or counts), an aggregate signal, or no observations."""
+    start: date
+    """The date of day 0."""
+    description: str = ""
+    place: str = ""
+    unit: str = ""
+    """What `value` measures, such as `new cases` or `relative index (0 to 100)`."""
+    interval: Literal["day", "week"] = "day"
+    """With `week`, a value stands on its week's last day: a sum for counts and a mean for a signal."""
+    incomplete_days: int = Field(default=0, ge=0)
+    """The last days are still being reported: shown, but left out of every fit and score."""
+    population: int | None = Field(default=None, ge=1)
+    """People in the place that case reports come from, where that is not the number of agents."""
+    disease: DiseaseSettings = DiseaseSettings()
+    synthetic: bool = False
+    """The observations themselves are simulated."""
+    reconstruction: bool = False
+    """A closed cohort of known cases, whose exposure was dated back with hindsight."""
+    synthetic_attributes: tuple[str, ...] = ()
+    synthetic_layers: tuple[str, ...] = ()
+    sources: tuple[Source, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What a user should know, such as rows that the import skipped."""
+    recipe: dict[str, Any] = Field(default_factory=dict)
+    """The import's choices, kept so that a newer export can replace the data."""

@@ -1,0 +1,102 @@
+"""The layered contact network."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from pabm.arrays import Bools, Floats, Ints
+
+
+class Neighbours(NamedTuple):
+    """Both directions of every edge, in CSR order: agent i's are `start[i]:start[i + 1]`."""
+
+    start: Ints  # [agents + 1] int64
+    agent: Ints  # [2 × edges] int32
+    weight: Floats  # [2 × edges] float32
+    layer: Ints  # [2 × edges] uint8
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Undirected edges between agents, who are numbered by their row in the agents table."""
+
+    size: int
+    """The number of agents."""
+    layers: tuple[str, ...]
+    source: Ints  # [edges] int32
+    target: Ints  # [edges] int32
+    weight: Floats  # [edges] float32
+    layer: Ints  # [edges] uint8, into `layers`
+    known_from: Ints | None = None
+    """[edges] the first day on which each edge was known; None if all always were."""
+
+    @classmethod
+    def empty(cls, size: int) -> "Network":
+        none = np.zeros(0, np.int32)
+        return cls(size, (), none, none, np.zeros(0, np.float32), np.zeros(0, np.uint8))
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    def as_of(self, day: int) -> "Network":
+        """The edges known by `day`. A layer with none yet is left out, since its name is news too."""
+        if self.known_from is None:
+            return self
+        known = self.select(self.known_from <= day)
+        used, layer = np.unique(known.layer, return_inverse=True)
+        layers = tuple(self.layers[index] for index in used)
+        return replace(known, layers=layers, layer=layer.astype(np.uint8), known_from=None)
+
+    def select(self, keep: Bools) -> "Network":
+        return replace(
+            self,
+            source=self.source[keep],
+            target=self.target[keep],
+            weight=self.weight[keep],
+            layer=self.layer[keep],
+            known_from=None if self.known_from is None else self.known_from[keep],
+        )
+
+    def joined(self, other: "Network") -> "Network":
+        """The edges of both, with layers of the same name merged."""
+        layers = tuple(dict.fromkeys(self.layers + other.layers))
+        renumbered = np.array([layers.index(name) for name in other.layers], np.uint8)
+        known_from = None
+        if self.known_from is not None or other.known_from is not None:
+            days = [
+                np.zeros(len(n), np.int32) if n.known_from is None else n.known_from for n in (self, other)
+            ]
+            known_from = np.concatenate(days)
+        return Network(
+            self.size,
+            layers,
+            np.concatenate([self.source, other.source], dtype=np.int32),
+            np.concatenate([self.target, other.target], dtype=np.int32),
+            np.concatenate([self.weight, other.weight], dtype=np.float32),
+            np.concatenate([self.layer, renumbered[other.layer]], dtype=np.uint8),
+            known_from,
+        )
+
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        ends = np.concatenate([self.source, self.target])
+        # A matrix with a column per edge end sorts the ends by agent in linear time.
+        by_agent = sparse.csc_array(
+            (np.ones(len(ends), bool), ends, np.arange(len(ends) + 1, dtype=np.int32)),
+            shape=(self.size, len(ends)),
+        ).tocsr()
+        order = by_agent.indices
+        return Neighbours(
+            by_agent.indptr.astype(np.int64),
+            np.concatenate([self.target, self.source], dtype=np.int32)[order],
+            np.concatenate([self.weight, self.weight], dtype=np.float32)[order],
+            np.concatenate([self.layer, self.layer], dtype=np.uint8)[order],
+        )
+
+    def adjacency(self) -> sparse.csr_array:
+        """[agents, agents] symmetric weights over all layers. It shares memory with `neighbours`."""
+        start, agent, weight, _ = self.neighbours
+        return sparse.csr_array((weight, agent, start.astype(np.int32)), shape=(self.size, self.size))

@@ -1,0 +1,29 @@
+"""Outbreaks: susceptible, exposed, infected, recovered, dead."""
+
+from pabm.domains.spec import Domain, EventKind, State, Transition
+
+EPIDEMIC = Domain(
+    name="epidemic",
+    agent_noun="people",
+    states=(
+        State("S", "Susceptible", initial_share=0.99),
+        State("E", "Exposed", initial_share=0.006, regularity=4),
+        State("I", "Infected", initial_share=0.004, regularity=4),
+        State("R", "Recovered", regularity=4),
+        State("D", "Dead"),
+    ),
+    transitions=(
+        Transition("S", "E", rate=0.35, spread_by="I", spontaneous=1e-6),
+        Transition("E", "I", rate=1 / 5),
+        Transition("I", "R", rate=0.99 / 6),
+        Transition("I", "D", rate=0.01 / 6, risk={"age": 1.0}),
+        Transition("R", "S", rate=1 / 365),
+    ),
+    layer_shares={"household": 0.3, "work": 0.25, "community": 0.25},
+    event_kinds={
+        "restriction": EventKind({"S->E": -1.0}),
+        "reopening": EventKind({"S->E": 0.6}),
+        "gathering": EventKind({"S->E": 0.7}, half_life=2),
+        "vaccination": EventKind({"S->E": -0.3, "I->D": -1.0}),
+    },
+)

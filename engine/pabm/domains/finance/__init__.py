@@ -1,0 +1,35 @@
+"""Market sentiment: bullish, neutral and bearish traders."""
+
+from pabm.domains.spec import Domain, EventKind, State, Transition
+
+_BOLD = {"risk_tolerance": 0.25}
+_TIMID = {"risk_tolerance": -0.25}
+_OPTIMISM = {"neutral->bullish": 0.7, "bearish->bullish": 0.7, "bearish->neutral": 0.3}
+_FEAR = {"neutral->bearish": 0.7, "bullish->bearish": 0.7, "bullish->neutral": 0.3}
+
+FINANCE = Domain(
+    name="finance",
+    agent_noun="traders",
+    states=(
+        State("bearish", "Bearish", initial_share=0.3),
+        State("neutral", "Neutral", initial_share=0.4),
+        State("bullish", "Bullish", initial_share=0.3),
+    ),
+    transitions=(
+        Transition("bearish", "neutral", rate=0.2),
+        Transition("bearish", "bullish", rate=0.08, spread_by="bullish", spontaneous=0.06, risk=_BOLD),
+        Transition("neutral", "bearish", rate=0.15, spread_by="bearish", spontaneous=0.1, risk=_TIMID),
+        Transition("neutral", "bullish", rate=0.15, spread_by="bullish", spontaneous=0.11, risk=_BOLD),
+        Transition("bullish", "bearish", rate=0.08, spread_by="bearish", spontaneous=0.05, risk=_TIMID),
+        Transition("bullish", "neutral", rate=0.2),
+    ),
+    layer_shares={"co_investment": 0.4, "correlation": 0.3},
+    event_kinds={
+        "rate_decision": EventKind({"neutral->bullish": 0.4, "neutral->bearish": 0.4}, half_life=1),
+        "good_news": EventKind(_OPTIMISM, half_life=2),
+        "bad_news": EventKind(_FEAR, half_life=2),
+    },
+    clusters=5,
+    horizon=5,
+    trading_days=True,
+)

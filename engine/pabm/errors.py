@@ -1,0 +1,25 @@
+"""The exceptions that the engine raises on purpose."""
+
+from pydantic import ValidationError
+
+
+class PabmError(Exception):
+    """Root of every expected failure. Its message is fit to show to a user."""
+
+
+class InputError(PabmError):
+    """A file, setting or argument is wrong. The message names the cause and the fix."""
+
+
+class Cancelled(PabmError):
+    """The user asked for the work to stop."""
+
+
+def describe_invalid(error: ValidationError) -> str:
+    """Pydantic's findings on one line, each behind the key that it concerns."""
+    findings = []
+    for problem in error.errors(include_url=False):
+        key = ".".join(str(part) for part in problem["loc"])
+        message = problem["msg"].removeprefix("Value error, ")
+        findings.append(f"{key}: {message}" if key else message)
+    return "; ".join(findings)

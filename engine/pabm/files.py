@@ -1,0 +1,69 @@
+"""Writing files so that a failure loses nothing and text stays text."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pandas as pd
+
+from pabm.errors import InputError
+
+# A spreadsheet runs a cell that starts like a formula. Leading apostrophes are matched too, so that
+# `unguard_text` restores exactly what was guarded.
+_FORMULA = r"^('*[=+\-@\t\r])"
+_GUARDED_FORMULA = r"^'('*[=+\-@\t\r])"
+
+
+@contextmanager
+def atomic_path(target: Path) -> Iterator[Path]:
+    """Yield a scratch path with the same suffix, which replaces `target` once the block succeeds."""
+    scratch = target.with_name(f".{uuid.uuid4().hex[:12]}{target.suffix}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        yield scratch
+        with scratch.open("r+b") as written:
+            os.fsync(written.fileno())
+        scratch.replace(target)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {target}: {error.strerror or error}. Choose another place, or free some space."
+        ) from error
+    finally:
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def write_text(target: Path, text: str) -> None:
+    with atomic_path(target) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+def write_csv(target: Path, table: pd.DataFrame, float_format: str | None = None) -> None:
+    """UTF-8 with ISO dates. Text that a spreadsheet would run gets a leading apostrophe."""
+    with atomic_path(target) as scratch:
+        guard_text(table).to_csv(
+            scratch, index=False, date_format="%Y-%m-%d", float_format=float_format, lineterminator="\n"
+        )
+
+
+def guard_text(table: pd.DataFrame) -> pd.DataFrame:
+    return _replace_in_text(table, _FORMULA, r"'\1")
+
+
+def unguard_text(table: pd.DataFrame) -> pd.DataFrame:
+    return _replace_in_text(table, _GUARDED_FORMULA, r"\1")
+
+
+def _replace_in_text(table: pd.DataFrame, pattern: str, replacement: str) -> pd.DataFrame:
+    def replace(text: pd.Index | pd.Series) -> pd.Index | pd.Series:
+        return text.astype("str").str.replace(pattern, replacement, regex=True)
+
+    table = table.copy(deep=False)
+    for name in table.select_dtypes(["object", "str"]):
+        table[name] = replace(table[name])
+    for name in table.select_dtypes("category"):
+        table[name] = table[name].cat.rename_categories(replace(table[name].cat.categories))
+    table.columns = replace(table.columns)
+    return table

@@ -1,0 +1,1 @@
+"""What the bundled command line and studio need beyond the public API. It changes with them."""

@@ -1,0 +1,1 @@
+"""Fusion of the two pathways by confidence."""

@@ -1,0 +1,25 @@
+"""Sizes past which work is refused at once."""
+
+import psutil
+
+from pabm.errors import InputError
+
+MAX_AGENTS = 10_000_000
+MAX_EDGES = 200_000_000
+MAX_DAYS = 3_650
+MAX_REPLICATES = 10_000
+MAX_FILE_BYTES = 2 * 1024**3
+
+
+def require_at_most(what: str, value: int, limit: int, fix: str) -> None:
+    if value > limit:
+        raise InputError(f"{value:,} {what} is over the limit of {limit:,}. {fix}")
+
+
+def require_memory(needed_bytes: float, fix: str) -> None:
+    total = psutil.virtual_memory().total
+    if needed_bytes > total:
+        raise InputError(
+            f"This needs about {needed_bytes / 1e9:,.1f} GB of memory, and the machine has "
+            f"{total / 1e9:,.1f} GB. {fix}"
+        )

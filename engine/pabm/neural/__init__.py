@@ -1,0 +1,1 @@
+"""The neural pathway: features, the multimodal net and its training."""

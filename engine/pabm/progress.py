@@ -1,0 +1,32 @@
+"""Progress reports and cancellation for long work."""
+
+import threading
+from collections.abc import Callable
+
+from pabm.errors import Cancelled
+
+
+class Progress:
+    """Passed down into long work, which calls `report` or `check` at least once a second."""
+
+    def __init__(self, listener: Callable[[str, float | None], None] | None = None) -> None:
+        """`listener` gets a message and the fraction done (None if unknown), on the working thread."""
+        self._listener = listener
+        self._cancelled = threading.Event()
+
+    def cancel(self) -> None:
+        """Make the work raise `Cancelled` at its next check. Safe from any thread."""
+        self._cancelled.set()
+
+    @property
+    def cancelled(self) -> bool:
+        return self._cancelled.is_set()
+
+    def check(self) -> None:
+        if self.cancelled:
+            raise Cancelled("Cancelled.")
+
+    def report(self, message: str, fraction: float | None = None) -> None:
+        self.check()
+        if self._listener is not None:
+            self._listener(message, fraction)

@@ -1,0 +1,1 @@
+"""Agent-level realisation: base probabilities, keyed draws and the compiled step."""

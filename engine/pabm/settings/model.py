@@ -1,0 +1,71 @@
+"""The one model behind the TOML file, `--set` and the studio's form."""
+
+from datetime import date
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, model_validator
+
+from pabm.limits import MAX_DAYS, MAX_REPLICATES
+from pabm.settings.anchor import AnchorSettings
+from pabm.settings.engine import (
+    DiseaseSettings,
+    FusionSettings,
+    MarketSettings,
+    NeuralSettings,
+    SymbolicSettings,
+)
+from pabm.settings.llm import LlmSettings
+from pabm.settings.scenario import Event, Intervention
+from pabm.settings.section import Section
+
+_PAPER_PRESET: dict[str, dict[str, object]] = {
+    "neural": {"size": "paper"},
+    "symbolic": {"alpha": 0.6},
+}
+
+
+class Settings(Section):
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    """The same seed gives the same run."""
+    replicates: int | None = Field(default=None, ge=1, le=MAX_REPLICATES)
+    """Simulated futures behind the bands. Left out, 200, and fewer for a large population."""
+    days: int | None = Field(default=None, ge=1, le=MAX_DAYS)
+    """Days to run, from the dataset's first. Left out, all its days and one forecast horizon."""
+    reasoner: Literal["rules", "llm"] = "rules"
+    """What drives the symbolic pathway: offline rules, or a language model."""
+    latest_only: bool = False
+    """Forecast from the last observed day only, and skip the past origins."""
+    free_from: date | None = None
+    """The last day whose evidence is used. The run goes on freely from there."""
+    preset: Literal["default", "paper"] = "default"
+    """`paper` follows the paper: its net and training, its share of entity agents, a call every day."""
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    """Where the net trains. `auto` takes an accelerator only for the paper's net."""
+    threads: int | None = Field(default=None, ge=1, le=256)
+    """Threads for the sampler. Left out, one per core. Results do not depend on it."""
+    exposure_shares: dict[str, Annotated[float, Field(ge=0, le=1)]] = Field(default_factory=dict)
+    """Fixes the share of exposure through a contact layer, `mixing` or `outside`. The rest is shared out."""
+    disease: DiseaseSettings = DiseaseSettings()
+    market: MarketSettings = MarketSettings()
+    anchor: AnchorSettings = AnchorSettings()
+    symbolic: SymbolicSettings = SymbolicSettings()
+    llm: LlmSettings = LlmSettings()
+    neural: NeuralSettings = NeuralSettings()
+    fusion: FusionSettings = FusionSettings()
+    interventions: tuple[Intervention, ...] = Field(default=(), max_length=100)
+    """Declared changes, applied after fusion. The run goes free from the first."""
+    events: tuple[Event, ...] = ()
+    """Events of this scenario, beside the dataset's own."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _apply_preset(cls, values: Any) -> Any:
+        """A preset only supplies what the user left out."""
+        if not isinstance(values, dict) or values.get("preset") != "paper":
+            return values
+        filled = dict(values)
+        for name, preset in _PAPER_PRESET.items():
+            given = filled.get(name, {})
+            given = given.model_dump(exclude_unset=True) if isinstance(given, Section) else given
+            filled[name] = preset | given if isinstance(given, dict) else given
+        return filled

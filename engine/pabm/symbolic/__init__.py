@@ -1,0 +1,1 @@
+"""The symbolic pathway: meta, state and entity agents, on rules or a language model."""

@@ -1,0 +1,1 @@
+"""Prompt templates, pretrained weights, icons and themes."""
