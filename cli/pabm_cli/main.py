@@ -1,0 +1,24 @@
+"""The entry point: registers the commands and turns expected failures into messages."""
+
+import sys
+
+import typer
+
+from pabm import PabmError
+from pabm_cli.terminal import err
+
+app = typer.Typer(
+    help="Agent-based forecasts of outbreaks, markets and attention.",
+    no_args_is_help=True,
+    add_completion=False,
+    # A traceback with local variables could show a key.
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    try:
+        app(prog_name="pabm")
+    except PabmError as error:
+        err.print(f"Error: {error}")
+        sys.exit(2)

@@ -1,0 +1,22 @@
+"""Arguments that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pabm import Settings, load_settings
+
+DatasetArgument = Annotated[str, typer.Argument(help="A dataset folder, or the name of a bundled example.")]
+OutOption = Annotated[Path, typer.Option(help="The folder to write to.")]
+SeedOption = Annotated[int | None, typer.Option(help="The same seed gives the same result.")]
+ConfigOption = Annotated[Path | None, typer.Option(help="A TOML file of settings.")]
+SetOption = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one setting. Repeatable.")
+]
+
+
+def settings_from(config: Path | None, overrides: list[str] | None, **flags: object) -> Settings:
+    """The file, then `--set`, then the command's own flags that were given."""
+    given = [f"{name}={value}" for name, value in flags.items() if value is not None]
+    return load_settings(config, [*(overrides or []), *given])

@@ -1,0 +1,76 @@
+"""What the symbolic agents of one cluster know on one day, and the shape of a tool."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import date
+from typing import TypeAlias
+
+from pabm.domains.spec import Domain
+from pabm.settings.scenario import Event
+
+
+@dataclass(frozen=True)
+class Track:
+    """How one transition has run against its base rate, up to the latest evidence."""
+
+    level: float
+    """The cluster's recent rate over the base rate, shrunk towards the population's."""
+    trend: float
+    """Daily growth of the log of that ratio."""
+    uncertainty: float
+    """Standard deviation of the log of `level`."""
+    recent_events: float
+    """Transitions in the cluster over the last 7 days of evidence."""
+    persistence: float
+    """The share of a departure from the base rate that has tended to last from one day to the next."""
+
+
+@dataclass(frozen=True)
+class TimedEvent:
+    """A known event, placed against the day in question."""
+
+    event: Event
+    starts_in: int
+    """Days until it starts; negative once it has."""
+    activity: float
+    """How much of its full effect acts on this day, from 0 to 1."""
+    absorbed: float
+    """Its mean activity over the evidence behind `Track.level`, which so holds that much of it already."""
+
+
+@dataclass(frozen=True)
+class ClusterContext:
+    """The paper's C_k(t): state composition, outside context and neighbouring clusters."""
+
+    domain: Domain
+    place: str
+    day: int
+    date: date
+    lead: int
+    """Days between the latest evidence and the day in question."""
+    cluster: int
+    name: str
+    description: str
+    size: int
+    counts: Mapping[str, int]
+    """Agents by state."""
+    other_counts: Mapping[str, int]
+    """The same for all other clusters together."""
+    week_ago_counts: Mapping[str, int]
+    base_rates: Mapping[str, float]
+    """The mechanistic daily probability of each transition, averaged over the agents that can make it."""
+    mean_stays: Mapping[str, float]
+    """Days that the base model expects an agent to stay in each state with a way out, contact aside."""
+    tracks: Mapping[str, Track]
+    events: tuple[TimedEvent, ...]
+    series: tuple[float, ...]
+    """The observed series over the last 28 days of evidence, oldest first; NaN where unknown."""
+    signals: Mapping[str, tuple[float, ...]]
+    """Each context series (stringency, mobility, VIX, ...) over the same days."""
+    reproduction: float | None
+    """New cases per spreader over its whole stay, at the recent level; None in a domain without R_t."""
+
+
+Reading: TypeAlias = Mapping[str, float | int | str | None]
+Tool: TypeAlias = Callable[[ClusterContext], Reading]
+"""A plain function of the context. Its name and docstring are what a language model sees of it."""

@@ -1,0 +1,78 @@
+"""Questions to the symbolic agents, their answers, and the interface between the two."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Literal, Protocol, TypeAlias
+
+from pabm.domains.context import ClusterContext, Reading
+from pabm.progress import Progress
+
+Role: TypeAlias = Literal["meta", "state", "entity", "probe", "anchor"]
+Status: TypeAlias = Literal["ok", "reused", "cached", "fallback"]
+
+MULTIPLIER_BOUND = 10.0
+"""No reasoner may move a hazard further than this factor from its base rate, either way."""
+
+
+@dataclass(frozen=True)
+class Question:
+    role: Role
+    context: ClusterContext
+    tools: Mapping[str, Reading]
+    """The results of this agent's tools, by name."""
+    state: str | None = None
+    """The state that a StateAgent or an EntityAgent speaks for; None for a MetaAgent or a generalist."""
+    transitions: tuple[str, ...] = ()
+    """The transitions that need a multiplier."""
+    summary: str = ""
+    """The MetaAgent's regime summary."""
+    agent: int | None = None
+    """The row of the agent that an EntityAgent speaks for."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    """The regime summary, or the reason for the multipliers."""
+    reasoner: str
+    """Who really answered: `rules`, or `llm:` and the model's identity, or a custom reasoner's name."""
+    multipliers: Mapping[str, float] = field(default_factory=dict)
+    """Hazard over base rate, by transition."""
+    uncertainty: float = 0.3
+    """Standard deviation of the multipliers' logs."""
+    status: Status = "ok"
+    detail: str = ""
+    """Why the answer fell back, or which day's it reuses."""
+    prompt: str = ""
+    """The exact prompt that was sent; empty if none was."""
+    reply: str = ""
+    """The exact reply that came."""
+    prompt_tokens: int = 0
+    reply_tokens: int = 0
+    cost: float | None = None
+    seconds: float = 0.0
+
+
+class Reasoner(Protocol):
+    """Answers a batch of independent questions, in their order."""
+
+    def answer(self, questions: Sequence[Question], progress: Progress) -> list[Answer]: ...
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """One line of the reasoning log: plain data, enough to show or render its prompt again."""
+
+    day: int
+    date: date
+    cluster: int
+    role: Role
+    state: str | None
+    agent: int | None
+    transitions: tuple[str, ...]
+    tools: Mapping[str, Reading]
+    summary: str
+    answer: Answer
+    nowcast: bool = False
+    """It concerns exposures before `date` that are not reported yet."""
