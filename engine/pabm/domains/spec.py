@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from pabm.domains.population import PopulationSpec
+from pabm.domains.probes import GENERAL_PROBES, ProbeSet
+
 MIXING = "mixing"
 OUTSIDE = "outside"
 
@@ -63,6 +66,8 @@ class Domain:
     horizon: int = 7
     trading_days: bool = False
     """A step is a day on which the market trades, not a calendar day."""
+    population: PopulationSpec = field(default_factory=PopulationSpec)
+    probes: ProbeSet = GENERAL_PROBES
     definition: str | None = None
     """The TOML text of a user's own domain, which travels with its datasets."""
 

@@ -1,5 +1,7 @@
 """Attention to a topic: unaware, interested and fatigued people."""
 
+from pabm.domains.attention.population import POPULATION
+from pabm.domains.attention.probes import PROBES
 from pabm.domains.spec import Domain, EventKind, State, Transition
 
 ATTENTION = Domain(
@@ -18,4 +20,6 @@ ATTENTION = Domain(
     layer_shares={"friends": 0.4, "followers": 0.3},
     event_kinds={"news": EventKind({"U->I": 1.5}, half_life=2)},
     clusters=3,
+    population=POPULATION,
+    probes=PROBES,
 )

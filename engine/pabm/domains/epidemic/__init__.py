@@ -1,5 +1,6 @@
 """Outbreaks: susceptible, exposed, infected, recovered, dead."""
 
+from pabm.domains.epidemic.probes import PROBES
 from pabm.domains.spec import Domain, EventKind, State, Transition
 
 EPIDEMIC = Domain(
@@ -26,4 +27,5 @@ EPIDEMIC = Domain(
         "gathering": EventKind({"S->E": 0.7}, half_life=2),
         "vaccination": EventKind({"S->E": -0.3, "I->D": -1.0}),
     },
+    probes=PROBES,
 )

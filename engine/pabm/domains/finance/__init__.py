@@ -1,5 +1,7 @@
 """Market sentiment: bullish, neutral and bearish traders."""
 
+from pabm.domains.finance.population import POPULATION
+from pabm.domains.finance.probes import PROBES
 from pabm.domains.spec import Domain, EventKind, State, Transition
 
 _BOLD = {"risk_tolerance": 0.25}
@@ -32,4 +34,6 @@ FINANCE = Domain(
     clusters=5,
     horizon=5,
     trading_days=True,
+    population=POPULATION,
+    probes=PROBES,
 )

@@ -1,0 +1,98 @@
+"""Heterogeneous agents: attributes, and traits that change from one context to the next."""
+
+import numpy as np
+import pandas as pd
+
+from pabm.arrays import Floats
+from pabm.data.network import Network
+from pabm.data.synthesis.attributes import encode_attributes, numbers_in, standard_scores
+from pabm.data.synthesis.layers import synthesise_network
+from pabm.data.synthesis.portfolios import draw_portfolios
+from pabm.domains.population import Attribute
+from pabm.domains.spec import Domain
+from pabm.errors import InputError
+from pabm.limits import MAX_AGENTS, require_at_most, require_memory
+
+_BYTES_PER_AGENT = 600
+_CONTEXT_SPREAD = 0.4
+"""How far a trait strays from an agent's own level in one context, in standard deviations."""
+_EXPLAINED_SHARE = 0.8
+"""The share of that variance that follows from what is known about a real agent."""
+
+
+def synthesise_population(
+    domain: Domain,
+    size: int,
+    seed: int,
+    known: pd.DataFrame | None = None,
+    returns: pd.DataFrame | None = None,
+) -> tuple[pd.DataFrame, Network]:
+    """`size` agents and their layered network, from the seed alone unless more is given.
+
+    `known` agents come first and keep their ids and values, gaps included; only columns that they lack
+    are made up. `returns` is [days, stocks], for the layers that link traders.
+    """
+    known = pd.DataFrame({"agent": []}, dtype="str") if known is None else known.reset_index(drop=True)
+    if size < max(len(known), 1):
+        raise InputError(f"A population of {size:,} is too small. Ask for at least {max(len(known), 1):,}.")
+    require_at_most("agents", size, MAX_AGENTS, "Ask for fewer.")
+    require_memory(size * _BYTES_PER_AGENT, "Ask for fewer agents.")
+    for_agents, for_portfolios, for_network = np.random.default_rng([seed, 1]).spawn(3)
+    agents = _draw_agents(domain, size, known, for_agents)
+    shapes = {name: domain.population.layer(name) for name in domain.layer_shares}
+    portfolios = None
+    if any(shape.kind in ("holdings", "returns") for shape in shapes.values()):
+        portfolios = draw_portfolios(size, returns, for_portfolios)
+    # The order of real agents often follows their outcomes, so it must not decide who meets whom.
+    return agents, synthesise_network(shapes, size, portfolios, for_network, shuffle=len(known) > 0)
+
+
+def trait_scores(standard: Floats) -> Floats:
+    """Standard scores on the scale of 0 to 10 that the agents table uses."""
+    return np.asarray((5 + 1.4 * standard).clip(0, 10).round(2))
+
+
+def _draw_agents(domain: Domain, size: int, known: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
+    attributes = {name: Attribute() for transition in domain.transitions for name in transition.risk}
+    attributes = dict(domain.population.attributes) | {
+        name: plain for name, plain in attributes.items() if name not in domain.population.attributes
+    }
+    columns = {"agent": _ids(size, known["agent"])}
+    columns |= {name: known[name].reindex(range(size)) for name in known if name != "agent"}
+
+    def add(name: str, values: Floats) -> None:
+        if name not in known:
+            columns[name] = pd.Series(values)
+        elif size > len(known) and known[name].dtype.kind in "iuf":
+            columns[name] = pd.Series(np.concatenate([numbers_in(known[name]), values[len(known) :]]))
+
+    for name, attribute in attributes.items():
+        values = attribute.low + (attribute.high - attribute.low) * random.beta(*attribute.shape, size)
+        add(name, values.round(attribute.decimals))
+    scores = {name: standard_scores(numbers_in(columns[name])) for name in attributes}
+    facts = encode_attributes(known)[0]
+    for trait in domain.probes.traits:
+        leanings = {name: attribute.leanings.get(trait, 0.0) for name, attribute in attributes.items()}
+        level = random.normal(0, np.sqrt(1 - sum(value**2 for value in leanings.values())), size)
+        level += sum(value * scores[name] for name, value in leanings.items())
+        for name in domain.probes.columns(trait):
+            add(name, trait_scores(level + _CONTEXT_SPREAD * _context_shift(size, facts, random)))
+    return pd.DataFrame(columns, copy=False)
+
+
+def _context_shift(size: int, facts: Floats, random: np.random.Generator) -> Floats:
+    """[agents] standard scores. Real agents who are alike in `facts` [known, features] shift alike."""
+    shift = random.standard_normal(size)
+    if facts.size:
+        explained = standard_scores(facts @ random.standard_normal(facts.shape[1]))
+        shift[: len(facts)] *= np.sqrt(1 - _EXPLAINED_SHARE)
+        shift[: len(facts)] += np.sqrt(_EXPLAINED_SHARE) * explained
+    return shift
+
+
+def _ids(size: int, known: pd.Series) -> pd.Series:
+    known, prefix = known.astype("str"), "a"
+    while known.str.fullmatch(rf"{prefix}\d+").any():
+        prefix += "a"
+    made_up = prefix + pd.Series(np.arange(len(known), size) + 1).astype("str")
+    return pd.concat([known, made_up], ignore_index=True)

@@ -1,0 +1,44 @@
+"""What a domain's synthetic agents are like, and how each contact layer is shaped."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """A number drawn from a beta distribution that is stretched from `low` to `high`."""
+
+    low: float = 0.0
+    high: float = 1.0
+    shape: tuple[float, float] = (3.0, 3.0)
+    decimals: int = 2
+    leanings: Mapping[str, float] = field(default_factory=dict)
+    """How far one standard deviation of it moves each trait, in standard deviations."""
+
+
+@dataclass(frozen=True)
+class LayerShape:
+    kind: Literal["cliques", "groups", "nearby", "hubs", "holdings", "returns"]
+    """Small closed groups; larger open ones; mostly local ties; a few agents with very many ties;
+    traders with the same main holding; or traders whose portfolios move together.
+    """
+    degree: float
+    """The mean number of neighbours."""
+
+
+AGE = Attribute(0, 95, shape=(1.7, 2.2), decimals=0, leanings={"caution": 0.3, "openness": -0.2})
+EVERYDAY_LAYERS = {
+    "household": LayerShape("cliques", 2.6),
+    "work": LayerShape("groups", 3.0),
+    "community": LayerShape("nearby", 2.8),
+}
+
+
+@dataclass(frozen=True)
+class PopulationSpec:
+    attributes: Mapping[str, Attribute] = field(default_factory=lambda: {"age": AGE})
+    layers: Mapping[str, LayerShape] = field(default_factory=lambda: EVERYDAY_LAYERS)
+
+    def layer(self, name: str) -> LayerShape:
+        return self.layers.get(name, EVERYDAY_LAYERS["community"])
