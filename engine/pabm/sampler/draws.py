@@ -1,0 +1,75 @@
+"""Keyed random numbers: each is a hash of (seed, replicate, day, purpose, agent).
+
+No draw depends on another, so threads, replicate counts and branches cannot change anyone's luck.
+"""
+
+from collections.abc import Callable
+from enum import IntEnum
+from typing import TypeVar, cast
+
+import numba
+import numpy as np
+
+from pabm.arrays import Floats, Ints
+
+_Function = TypeVar("_Function", bound=Callable[..., object])
+
+
+def compiled(function: _Function) -> _Function:
+    return cast(_Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+
+
+def inlined(function: _Function) -> _Function:
+    return cast(_Function, numba.njit(inline="always")(function))
+
+
+class Purpose(IntEnum):
+    TRANSITION = 0
+    SHOCK = 1
+    RESET = 2
+    NOWCAST = 3
+    STAY = 4
+    OUTCOME = 5
+    INTERVENTION = 16
+    """The first of a range, since each declared move has draws of its own."""
+
+
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+@inlined
+def _mix(bits: np.uint64) -> np.uint64:
+    """SplitMix64's finaliser."""
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@inlined
+def stream(seed: int, replicate: int, day: int, purpose: int) -> np.uint64:
+    key = _mix(np.uint64(seed) + _GOLDEN)
+    key = _mix(key + np.uint64(replicate) * _GOLDEN)
+    key = _mix(key + np.uint64(day) * _GOLDEN)
+    return _mix(key + np.uint64(purpose) * _GOLDEN)
+
+
+@inlined
+def uniform(key: np.uint64, agent: int) -> float:
+    """Strictly between 0 and 1."""
+    return (np.int64(_mix(key + np.uint64(agent) * _GOLDEN) >> np.uint64(12)) + 0.5) * 2.0**-52  # type: ignore[return-value]
+
+
+@compiled
+def _fill_uniforms(seed: int, replicates: Ints, day: int, purpose: int, agents: Ints, out: Floats) -> None:
+    for row in range(len(replicates)):
+        key = stream(seed, replicates[row], day, purpose)
+        for column in range(len(agents)):
+            out[row, column] = uniform(key, agents[column])
+
+
+def uniforms(seed: int, replicates: Ints | int, day: int, purpose: int, agents: Ints) -> Floats:
+    """[replicates, agents] draws, or [agents] for a single replicate's number."""
+    rows = np.array(replicates, np.int64, ndmin=1)
+    out = np.empty((len(rows), len(agents)))
+    _fill_uniforms(seed, rows, day, int(purpose), np.array(agents, np.int64), out)
+    return out if np.ndim(replicates) else out[0]

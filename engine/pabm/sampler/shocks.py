@@ -1,0 +1,44 @@
+"""Each replicate's draw from the fused distribution of hazards."""
+
+import numpy as np
+from scipy.special import ndtr, ndtri, stdtrit
+
+from pabm.arrays import Floats
+from pabm.sampler.draws import Purpose, uniforms
+
+TAIL = 5
+"""Degrees of freedom of the Student t from which log multipliers are drawn."""
+_LASTING = 0.85
+_DAILY_MEMORY = 0.7
+
+
+class Shocks:
+    """Standard shocks that last over days and that all clusters share.
+
+    Replicate 0 has none, so it follows the fused hazards themselves. The lasting part is spread evenly over
+    the others, so that a few dozen replicates already give steady bands.
+    """
+
+    def __init__(self, seed: int, origin: int, replicates: int, transitions: int) -> None:
+        from scipy.stats.qmc import Sobol
+
+        self._seed, self._replicates, self._transitions = seed, np.arange(replicates), np.arange(transitions)
+        points = Sobol(transitions, rng=np.random.default_rng([seed, origin]))
+        even = points.random_base2(max(replicates - 2, 1).bit_length())[: replicates - 1]
+        self._lasting = np.vstack([np.zeros(transitions), ndtri(np.clip(even, 1e-4, 1 - 1e-4))])
+        self._passing = self._noise(origin)
+
+    def advance(self, day: int) -> None:
+        self._passing = _DAILY_MEMORY * self._passing + np.sqrt(1 - _DAILY_MEMORY**2) * self._noise(day)
+
+    def factors(self, spread: Floats) -> Floats:
+        """[replicates, clusters, transitions] for log spreads [clusters, transitions]; their median is 1."""
+        normal = np.sqrt(_LASTING) * self._lasting + np.sqrt(1 - _LASTING) * self._passing
+        shocks = stdtrit(TAIL, ndtr(normal))
+        shocks[0] = 0
+        factors: Floats = np.exp(np.clip(shocks[:, None, :] * spread, -4, 3))
+        return factors
+
+    def _noise(self, day: int) -> Floats:
+        noise: Floats = ndtri(uniforms(self._seed, self._replicates, day, Purpose.SHOCK, self._transitions))
+        return noise

@@ -1,0 +1,109 @@
+"""The immutable records that a run leaves: a snapshot a day, and a fit and a forecast per origin."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from enum import IntEnum
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from pabm.arrays import Floats, Ints
+from pabm.fusion.records import Hazards, Trials
+from pabm.sampler.mechanism import Mechanism
+from pabm.symbolic.records import Exchange
+
+Phase: TypeAlias = Literal["warm-up", "forecast", "free"]
+
+QUANTILES = np.array([0.01, 0.025, *np.arange(5, 100, 5) / 100, 0.975, 0.99])
+"""The forecast hubs' 23 levels."""
+
+
+class Cause(IntEnum):
+    SAMPLED = 0
+    RESET = 1
+    INTERVENTION = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Changes:
+    """Replicate 0's changes of state on one day, in the order in which they happened."""
+
+    agent: Ints  # [changes] int32
+    source: Ints  # [changes] uint8
+    target: Ints  # [changes] uint8
+    cause: Ints  # [changes] uint8, a `Cause`
+
+    @classmethod
+    def between(cls, before: Ints, after: Ints, cause: Cause) -> "Changes":
+        agents = np.flatnonzero(before != after).astype(np.int32)
+        return cls(agents, before[agents], after[agents], np.full(len(agents), cause, np.uint8))
+
+    def then(self, later: "Changes") -> "Changes":
+        names = ("agent", "source", "target", "cause")
+        return Changes(*(np.concatenate([getattr(self, name), getattr(later, name)]) for name in names))
+
+    def __len__(self) -> int:
+        return len(self.agent)
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """The end of one day."""
+
+    day: int
+    date: date
+    phase: Phase
+    origin: int
+    """The last day of evidence behind this day's hazards."""
+    counts: Ints
+    """[replicates, states] agents. A warm-up day follows the evidence, and has one row."""
+    flows: Ints
+    """[replicates, transitions] agents that were sampled to make each transition."""
+    cluster_counts: Ints
+    """[clusters, states] in replicate 0."""
+    changes: Changes
+    observed: Floats
+    """[states] agents according to the data, for display only; NaN where the data does not say."""
+    people_per_agent: float = 1.0
+    hazards: Hazards | None = None
+    """None on day 0, and on the early days of a run that makes only its latest forecast."""
+    exchanges: tuple[Exchange, ...] = ()
+    series: Floats | None = None
+    """The forecast of the observed series: its `QUANTILES`, or the probability of each of its categories."""
+    reproduction: Floats | None = None
+    """[replicates] R_t, in a domain that has it."""
+    adjusted_agents: Ints | None = None
+    """Agents whose own risk an EntityAgent changed."""
+    adjustments: Floats | None = None
+    """[adjusted agents, transitions] their factors."""
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """What was fitted to the evidence as of one day. Warm-up days have one too, for the next day alone."""
+
+    day: int
+    mechanism: Mechanism
+    exposure_shares: dict[str, float]
+    """Each route's share of all exposure at the origin. `mechanism.measured` says whether it is assumed."""
+    trials: Trials
+    """How the pathways' earlier predictions fared against the evidence that is new at this origin."""
+    nowcast: Hazards | None = None
+    """The hazards behind exposures that have happened but are not reported yet."""
+    reproduction: Floats | None = None
+    """[days, 2] mean and standard deviation of log R_t, estimated for the days up to this one; NaN if not."""
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    """One origin's forecast over a whole horizon."""
+
+    origin: int
+    quantiles: dict[str, Floats]
+    """[horizon, `QUANTILES`] by target; a weekly target has a single row."""
+    probabilities: dict[str, Floats] = field(default_factory=dict)
+    """[horizon, states] by categorical target."""
+    exchanges: tuple[Exchange, ...] = ()
+    """Reasoning for days of the horizon that a later origin took over."""
+    first_exits: Floats | None = None
+    """[horizon, agents, transitions] the chance that each is an agent's first, when a backtest asks."""

@@ -1,0 +1,86 @@
+"""The record of a run: all that is needed to show, export, continue or branch it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from pabm.anchor.result import Clustering
+from pabm.arrays import Ints
+from pabm.data.dataset import Dataset
+from pabm.settings.model import Settings
+from pabm.simulation.records import Forecast, Origin, Snapshot
+from pabm.simulation.schedule import Schedule, plan
+from pabm.symbolic.records import Exchange
+
+_KEYFRAME_DAYS = 16
+
+
+@dataclass(eq=False, repr=False)
+class Run:
+    """It only grows, by whole immutable records, so another thread may read the days that it has so far."""
+
+    dataset: Dataset
+    settings: Settings
+    snapshots: list[Snapshot] = field(default_factory=list)
+    origins: list[Origin] = field(default_factory=list)
+    forecasts: list[Forecast] = field(default_factory=list)
+    clusterings: list[tuple[int, Clustering]] = field(default_factory=list)
+    """Each clustering, with the day of evidence from which it holds."""
+    probe_log: list[Exchange] = field(default_factory=list)
+    """A language model's answers to ANCHOR."""
+    notes: list[str] = field(default_factory=list)
+    """What a user should know about this run, in sentences."""
+    timings: dict[str, float] = field(
+        default_factory=lambda: dict.fromkeys(("load", "cluster", "fit", "step"), 0.0)
+    )
+    weights: bytes = b""
+    """The net and the confidence network as fitted at the latest origin, as safetensors."""
+    scenarios: "dict[str, Run]" = field(default_factory=dict)
+    """Named what-if branches."""
+    _keyframes: dict[int, Ints] = field(default_factory=dict, init=False)
+
+    def __repr__(self) -> str:
+        return f"<Run of {self.dataset.info.name!r}: {len(self.snapshots)} of {self.schedule.days} days>"
+
+    @cached_property
+    def schedule(self) -> Schedule:
+        return plan(self.dataset, self.settings)
+
+    @cached_property
+    def dates(self) -> pd.DatetimeIndex:
+        """Every day of the run, and a horizon beyond."""
+        return self.dataset.dates(self.schedule.days + self.dataset.domain.horizon)
+
+    @property
+    def finished(self) -> bool:
+        return len(self.snapshots) >= self.schedule.days
+
+    def clustering_on(self, day: int) -> Clustering:
+        """The clusters that acted on `day`."""
+        return next(found for since, found in reversed(self.clusterings) if since < day or since == 0)
+
+    def origin_of(self, day: int) -> Origin | None:
+        """The fit behind a day's hazards."""
+        wanted = self.snapshots[day].origin
+        return next((origin for origin in reversed(self.origins) if origin.day == wanted), None)
+
+    def states_on(self, day: int) -> Ints:
+        """[agents] replicate 0 at the end of `day`, from the nearest keyframe and the changes since."""
+        known = max((frame for frame in list(self._keyframes) if frame <= day), default=-1)
+        states = self._keyframes[known].copy() if known >= 0 else np.zeros(self.dataset.size, np.uint8)
+        for snapshot in self.snapshots[known + 1 : day + 1]:
+            states[snapshot.changes.agent] = snapshot.changes.target
+            if snapshot.day % _KEYFRAME_DAYS == 0:
+                self._keyframes[snapshot.day] = states.copy()
+        return states
+
+    def exchanges(self) -> list[Exchange]:
+        """The whole reasoning log, by day."""
+        daily = [exchange for record in (*self.snapshots, *self.forecasts) for exchange in record.exchanges]  # type: ignore[attr-defined]
+        return [*self.probe_log, *sorted(daily, key=lambda exchange: exchange.day)]
+
+    def note(self, sentence: str) -> None:
+        if sentence not in self.notes:
+            self.notes.append(sentence)
