@@ -5,6 +5,7 @@ import sys
 import typer
 
 from pabm import PabmError
+from pabm_cli.example import example
 from pabm_cli.terminal import err
 
 app = typer.Typer(
@@ -14,6 +15,7 @@ app = typer.Typer(
     # A traceback with local variables could show a key.
     pretty_exceptions_enable=False,
 )
+app.command()(example)
 
 
 def main() -> None:
