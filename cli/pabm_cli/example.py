@@ -19,6 +19,5 @@ def example(
     with terminal.progress_bar() as progress:
         progress.report(f"Making the {name} example")
         dataset = write_example(name, out, agents, seed or 0)
-    terminal.out.print(
-        f"Wrote {dataset.info.name} to {out}: {dataset.size:,} {dataset.domain.agent_noun}, {dataset.days} days."
-    )
+    size = f"{dataset.size:,} {dataset.domain.agent_noun}, {dataset.days} days"
+    terminal.out.print(f"Wrote {dataset.info.name} to {out}: {size}.")

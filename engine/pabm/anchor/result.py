@@ -1,8 +1,24 @@
 """What clustering hands to the rest of the engine."""
 
+import io
+import zipfile
+import zlib
 from dataclasses import dataclass
 
+import numpy as np
+from pydantic import BaseModel
+
+from pabm.anchor.report import ClusterReport
 from pabm.arrays import Floats, Ints
+from pabm.errors import InputError
+
+EMBEDDING_WIDTH = 16
+
+
+class _Words(BaseModel):
+    names: tuple[str, ...]
+    descriptions: tuple[str, ...]
+    report: ClusterReport | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,7 +32,43 @@ class Clustering:
     names: tuple[str, ...]
     descriptions: tuple[str, ...]
     """A sentence per cluster, from its motifs."""
+    report: ClusterReport | None = None
+    agent_motifs: Ints | None = None
+    """[agents, scenarios] uint8 into `report.motifs`; None if the agents could not be probed."""
 
     @property
     def count(self) -> int:
         return len(self.anchors)
+
+    def to_bytes(self) -> bytes:
+        words = _Words(names=self.names, descriptions=self.descriptions, report=self.report)
+        parts = {
+            "labels": self.labels,
+            "anchors": self.anchors,
+            "embeddings": self.embeddings,
+            "words": np.frombuffer(words.model_dump_json().encode(), np.uint8),
+            "agent_motifs": self.agent_motifs,
+        }
+        buffer = io.BytesIO()
+        np.savez(
+            buffer, allow_pickle=False, **{name: part for name, part in parts.items() if part is not None}
+        )
+        return buffer.getvalue()
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> "Clustering":
+        try:
+            with np.lib.npyio.NpzFile(io.BytesIO(content), allow_pickle=False) as parts:
+                words = _Words.model_validate_json(parts["words"].tobytes())
+                arrays = parts["labels"], parts["anchors"], parts["embeddings"]
+                found = cls(*arrays, words.names, words.descriptions, words.report, parts.get("agent_motifs"))
+            if not np.array_equal(found.labels[found.anchors], np.arange(len(found.names))):
+                raise ValueError("an anchor lies outside its cluster")
+            if found.labels.max() >= found.count:
+                raise ValueError("an agent belongs to no cluster")
+        except _DAMAGE as error:
+            raise InputError("The stored clusters are damaged. Run the dataset again.") from error
+        return found
+
+
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, OSError, RuntimeError, ValueError)

@@ -1,0 +1,102 @@
+"""The paper's Algorithm 2, from the first stage to the last."""
+
+import numpy as np
+
+from pabm.anchor.boundaries import close_clusters, merge_and_split, reassign_by_pull
+from pabm.anchor.contrastive import refine
+from pabm.anchor.geometry import compact, in_chunks, nearest, normalised, squared_distances
+from pabm.anchor.graphsage import graph_sage
+from pabm.anchor.hierarchy import Hybrid, hierarchical_centres, learn_weights
+from pabm.anchor.judgments import choose_anchors, judge_agents
+from pabm.anchor.quality import silhouette
+from pabm.anchor.structure import spectral_cluster
+from pabm.anchor.study import Grouping, Study
+from pabm.arrays import Floats, Ints
+from pabm.domains.probes import Judge
+from pabm.settings.anchor import AnchorSettings
+
+_TITLES = {
+    "none": "ANCHOR",
+    "no_motifs": "ANCHOR without motifs",
+    "no_contrastive": "ANCHOR without the contrastive step",
+    "no_boundary": "ANCHOR without the boundary step",
+    "structure_only": "ANCHOR, structure only",
+}
+_COARSE_PER_CLUSTER = 3
+_AUTOMATIC_COUNTS = range(2, 11)
+_NEIGHBOURHOOD_WEIGHT = 0.3
+"""Of H beside an agent's own behaviour or attributes."""
+
+
+def algorithm_2(study: Study, count: int, settings: AnchorSettings, judge: Judge | None) -> Grouping:
+    """Stage 2's motifs do not depend on stage 1, and come ready in `study`."""
+    sample, title = study.sample, _TITLES[settings.ablation]
+    behaviour = None if settings.ablation in ("no_motifs", "structure_only") else study.behaviour
+    columns = study.respondent.persona.columns if behaviour else ()
+    columns = columns or tuple(dict.fromkeys(feature.column for feature in study.features))
+
+    study.progress.report("Clustering, stage 1: contacts and attributes", 0.2)
+    embeddings = graph_sage(study)
+    structure, attributes = normalised(embeddings), normalised(study.attributes)
+    joined = np.hstack([structure[sample], attributes[sample]])
+    stages = [("1. Structure and attributes", joined)]
+    own = attributes if behaviour is None else study.conduct
+    conduct = own[sample]
+    if behaviour is None:
+        conduct = np.hstack([_NEIGHBOURHOOD_WEIGHT * structure[sample], conduct])
+    if settings.automatic_count:
+        count = _best_count(conduct)
+    if settings.ablation == "structure_only":
+        labels = spectral_cluster(np.hstack([structure, attributes]), sample, count, study)
+        return Grouping(title, labels, columns, structure=embeddings, stages=tuple(stages))
+    coarse = spectral_cluster(joined, np.arange(len(sample)), _COARSE_PER_CLUSTER * count, study)
+
+    study.progress.report("Clustering, stage 2: motifs", 0.5)
+    motifs = None if behaviour is None else normalised(np.sqrt(behaviour.profiles))
+    if motifs is not None:
+        stages.append(("2. Motif profiles", motifs[sample]))
+
+    study.progress.report("Clustering, stage 3: the anchors' judgments", 0.6)
+    encoded, judgments = None, None
+    if settings.ablation != "no_contrastive":
+        anchors = choose_anchors(conduct, coarse, count)
+        judgments = judge_agents(study, conduct, anchors, judge if behaviour else None)
+        inputs = [_NEIGHBOURHOOD_WEIGHT * structure, own]
+        encoded = normalised(refine(study, inputs, judgments, settings.temperature))
+        stages.append(("3. Contrastive refinement", encoded[sample]))
+
+    study.progress.report("Clustering, stage 4: boundaries", 0.8)
+    hybrid = learn_weights(study, (structure, encoded, motifs), conduct, count)
+    labels = _final_labels(study, hybrid, None if behaviour is None else behaviour.profiles, count, settings)
+    return Grouping(
+        title,
+        labels,
+        columns,
+        structure=embeddings,
+        weights=hybrid.weights,
+        stages=(*stages, ("4. Hybrid embedding", hybrid[sample])),
+        verdicts=judgments.verdicts if judgments else (),
+        unanswered=judgments.unanswered if judgments else 0,
+    )
+
+
+def _best_count(conduct: Floats) -> int:
+    """By silhouette, before anything is trained towards a number of anchors."""
+    points = conduct[:600]
+    return max(
+        _AUTOMATIC_COUNTS,
+        key=lambda count: silhouette(points, nearest(points, hierarchical_centres(points, count))) or -1,
+    )
+
+
+def _final_labels(
+    study: Study, hybrid: Hybrid, profiles: Floats | None, count: int, settings: AnchorSettings
+) -> Ints:
+    """Each agent of the sample stands for a micro-cluster: the tree is built on those, and the rest follow."""
+    centres = hierarchical_centres(hybrid[study.sample], count)
+    distances = in_chunks(study.size, lambda rows: squared_distances(hybrid[rows], centres), study.progress)
+    labels = distances.argmin(axis=1)
+    if settings.ablation == "no_boundary":
+        return compact(labels)
+    labels = compact(reassign_by_pull(study, profiles, labels, close_clusters(distances)))
+    return labels if profiles is None else merge_and_split(study, profiles, labels, settings)

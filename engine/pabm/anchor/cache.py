@@ -1,0 +1,46 @@
+"""Clusterings kept on disk, under a digest of everything that went into them."""
+
+import hashlib
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pabm.anchor.result import Clustering
+from pabm.data.network import Network
+from pabm.errors import InputError
+from pabm.files import atomic_path
+from pabm.folders import cache_folder
+
+_KEPT = 64
+
+
+def cache_path(agents: pd.DataFrame, network: Network, choices: object) -> Path:
+    """`choices` is all else that the result depends on, and must have a repeatable `repr`."""
+    kinds = [(name, column.dtype.kind) for name, column in agents.items()]
+    digest = hashlib.sha256(repr((version("physicsagent-abm"), choices, kinds, len(network))).encode())
+    # In a checkout the code changes while the version does not.
+    for source in sorted(Path(__file__).parent.glob("*.py")):
+        digest.update(source.read_bytes())
+    rows = pd.util.hash_pandas_object(agents, index=False, categorize=False).to_numpy()
+    for array in (rows, network.source, network.target, network.weight):
+        digest.update(np.ascontiguousarray(array).data)
+    return cache_folder("clusters") / f"{digest.hexdigest()[:40]}.npz"
+
+
+def load_cached(path: Path) -> Clustering | None:
+    try:
+        return Clustering.from_bytes(path.read_bytes())
+    except (OSError, InputError):
+        return None
+
+
+def store_cached(path: Path, clustering: Clustering) -> None:
+    """A full disk, or another process that tidies at the same time, costs only the saving."""
+    with suppress(OSError, InputError):
+        with atomic_path(path) as scratch:
+            scratch.write_bytes(clustering.to_bytes())
+        for old in sorted(path.parent.glob("*.npz"), key=lambda file: file.stat().st_mtime)[:-_KEPT]:
+            old.unlink()

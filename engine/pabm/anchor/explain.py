@@ -1,0 +1,99 @@
+"""From a method's bare groups to a `Clustering` that explains itself."""
+
+import numpy as np
+
+from pabm.anchor.geometry import cluster_means, most_typical, principal_plane
+from pabm.anchor.naming import name_clusters
+from pabm.anchor.quality import measure_quality
+from pabm.anchor.report import ClusterReport, ProbeRecord, StageView
+from pabm.anchor.result import EMBEDDING_WIDTH, Clustering
+from pabm.anchor.study import Grouping, Study
+from pabm.arrays import Ints
+
+_SHOWN = 1_000
+
+
+def explain(study: Study, offline: Study, grouping: Grouping, wanted: int | None) -> Clustering:
+    """`offline` is the same population as the persona model alone sees it."""
+    study.progress.report("Clustering: describing the clusters", 0.92)
+    labels, behaviour, persona = grouping.labels, study.behaviour, study.respondent.persona
+    anchors = most_typical(study.conduct if behaviour is None else behaviour.profiles, labels)
+    profiles = actions = None
+    if behaviour is not None:
+        profiles = cluster_means(behaviour.profiles, labels)
+        actions = cluster_means(behaviour.actions.reshape(study.size, -1), labels)
+        actions = actions.reshape(-1, *behaviour.actions.shape[1:])
+    names, descriptions = name_clusters(study, labels, profiles, actions)
+    study.progress.check()
+    quality = measure_quality(study, labels)
+    interview = study.respondent.interview
+    fallbacks = grouping.unanswered + (interview.asked - len(interview.answers) if interview else 0)
+    stages = grouping.stages or (("Responses" if behaviour else "Attributes", study.conduct[study.sample]),)
+    report = ClusterReport(
+        method=grouping.method,
+        quality=quality,
+        watched=quality if offline is study else measure_quality(offline, labels),
+        weights=grouping.weights,
+        motifs=() if behaviour is None else behaviour.motifs,
+        motif_profiles=() if profiles is None else profiles.tolist(),
+        contexts=tuple(context.phrase for context in persona.probes.contexts),
+        actions=tuple(action.phrase for action in persona.actions),
+        context_profiles=() if actions is None else actions.tolist(),
+        shown=study.sample[:_SHOWN].tolist(),
+        stages=tuple(
+            StageView(title=title, points=principal_plane(points[:_SHOWN]).astype(float).round(3).tolist())
+            for title, points in stages
+        ),
+        probes=() if behaviour is None else _anchors_probes(study, anchors),
+        judgments=tuple(verdict.record(study, labels) for verdict in grouping.verdicts),
+        columns=grouping.columns,
+        fallbacks=fallbacks,
+        notes=(*grouping.notes, *_notes(study, len(anchors), wanted, fallbacks)),
+    )
+    embeddings = np.zeros((len(anchors), EMBEDDING_WIDTH), np.float32)
+    return Clustering(
+        labels.astype(np.uint8),
+        anchors,
+        embeddings if grouping.structure is None else cluster_means(grouping.structure, labels),
+        grouping.names or names,
+        descriptions,
+        report,
+        None if behaviour is None else behaviour.agent_motifs,
+    )
+
+
+def _anchors_probes(study: Study, anchors: Ints) -> tuple[ProbeRecord, ...]:
+    actions, records = study.respondent.respond(anchors).actions, []
+    for cluster, anchor in enumerate(anchors):
+        for index, scenario in enumerate(study.domain.probes.scenarios):
+            reason, source = study.respondent.reason(anchor, index)
+            records.append(
+                ProbeRecord(
+                    cluster=cluster,
+                    agent=study.id_of(anchor),
+                    scenario=scenario.name,
+                    text=scenario.text,
+                    actions=actions[cluster, index].astype(float).round(3).tolist(),
+                    reason=reason,
+                    source=source,
+                )
+            )
+    return tuple(records)
+
+
+def _notes(study: Study, count: int, wanted: int | None, fallbacks: int) -> list[str]:
+    notes, probes, interview = [], study.domain.probes, study.respondent.interview
+    if study.behaviour is None:
+        notes.append(
+            f"The agents have no traits that differ ({', '.join(probes.traits)}, or columns such as "
+            f"{probes.columns(probes.traits[0])[0]}), so there are no motifs: only attributes and contacts count."
+        )
+    if wanted is not None and count < wanted:
+        notes.append(f"Only {count} of the {wanted} clusters could be told apart.")
+    if interview is not None:
+        notes.append(
+            f"{interview.source} was probed as {len(interview.agents)} agents; the others take after them."
+        )
+    if fallbacks:
+        notes.append(f"The persona model answered {fallbacks} questions that the language model did not.")
+    return notes

@@ -1,0 +1,97 @@
+"""Small operations on points that several stages share. None builds anything of agents × agents."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.cluster import KMeans
+from threadpoolctl import threadpool_limits
+
+from pabm.arrays import Floats, Ints
+from pabm.progress import Progress
+
+_CHUNK = 8_192
+_NO_SPREAD = 1e-4
+
+
+def in_chunks(size: int, work: Callable[[slice], NDArray[Any]], progress: Progress) -> NDArray[Any]:
+    """Rows worked a few thousand at a time, which bounds memory and keeps cancelling quick."""
+    first = work(slice(0, _CHUNK))
+    result = np.empty((size, *first.shape[1:]), first.dtype)
+    result[:_CHUNK] = first
+    for start in range(_CHUNK, size, _CHUNK):
+        progress.check()
+        result[start : start + _CHUNK] = work(slice(start, start + _CHUNK))
+    return result
+
+
+def squared_distances(points: Floats, centres: Floats) -> Floats:
+    """[points, centres]"""
+    lengths = np.einsum("pd,pd->p", points, points)[:, None] + np.einsum("cd,cd->c", centres, centres)
+    return np.asarray((lengths - 2 * points @ centres.T).clip(0))
+
+
+def nearest(points: Floats, centres: Floats) -> Ints:
+    """[points] the index of the closest centre."""
+    return np.asarray((np.einsum("cd,cd->c", centres, centres) - 2 * points @ centres.T).argmin(axis=1))
+
+
+def cluster_means(values: Floats, labels: Ints) -> Floats:
+    """[clusters, width] from [agents, width]; zeros for an empty cluster."""
+    sizes, size = np.bincount(labels), len(labels)
+    members = sparse.csc_array((np.ones(size), labels, np.arange(size + 1)), shape=(len(sizes), size))
+    return np.asarray(members @ values / sizes.clip(1)[:, None], np.float32)
+
+
+def unit_rows(points: Floats) -> Floats:
+    return np.asarray(points / np.linalg.norm(points, axis=-1, keepdims=True).clip(1e-9))
+
+
+def normalised(block: Floats) -> Floats:
+    """Centred, with a mean squared length of 1, so that blocks of any width weigh the same."""
+    centred = (block - block.mean(axis=0, dtype=float).astype(np.float32)).astype(np.float32, copy=False)
+    spread = float(np.sqrt(np.einsum("pd,pd->p", centred, centred).mean(dtype=float)))
+    centred *= 1 / spread if spread > _NO_SPREAD else 0
+    return centred
+
+
+def kmeans(points: Floats, count: int, seed: int, starts: int = 3) -> Floats:
+    """[count, width] centres, or fewer if there are fewer distinct points."""
+    distinct = np.unique(points.round(3), axis=0) if points.shape[1] else points[:1]
+    if len(distinct) <= count:
+        return distinct
+    # Threads would add up their parts in any order, and change the last bits.
+    with threadpool_limits(1, "openmp"):
+        return np.asarray(KMeans(count, n_init=starts, random_state=seed).fit(points).cluster_centers_)
+
+
+def compact(labels: Ints) -> Ints:
+    """The same groups, numbered from 0 without gaps and the largest first."""
+    order = np.argsort(-np.bincount(labels), kind="stable")
+    return np.asarray(np.argsort(order)[labels])
+
+
+def most_typical(points: Floats, labels: Ints) -> Ints:
+    """[clusters] the member nearest to each cluster's mean. No cluster may be empty."""
+    offsets = points - cluster_means(points, labels)[labels]
+    distances = np.einsum("pd,pd->p", offsets, offsets)
+    members = (np.flatnonzero(labels == cluster) for cluster in range(labels.max() + 1))
+    return np.array([agents[distances[agents].argmin()] for agents in members])
+
+
+def representatives(points: Floats, count: int, seed: int) -> Ints:
+    """Up to `count` of the points, spread so that each of the others has one nearby."""
+    return most_typical(points, compact(nearest(points, kmeans(points, count, seed, starts=1))))
+
+
+def principal_plane(points: Floats) -> Floats:
+    """[points, 2] on the two axes of greatest spread."""
+    padded = np.pad(normalised(points), ((0, 0), (0, 2)))
+    return np.asarray(padded @ np.linalg.eigh(padded.T @ padded)[1][:, :-3:-1])
+
+
+def draw_sample(size: int, limit: int, seed: int) -> Ints:
+    """All of `range(size)`, or `limit` of them, in random order."""
+    return np.random.default_rng([seed, 5]).choice(size, min(size, limit), replace=False)

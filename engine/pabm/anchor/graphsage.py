@@ -1,0 +1,81 @@
+"""Stage 1: unsupervised GraphSAGE, trained on a part of the graph and applied to all of it."""
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import nn
+from torch.nn import functional
+from torch_geometric.nn import SAGEConv
+
+from pabm.anchor.geometry import unit_rows
+from pabm.anchor.result import EMBEDDING_WIDTH
+from pabm.anchor.structure import graph_positions, neighbour_means
+from pabm.anchor.study import Study
+from pabm.anchor.training import descend, initialise
+from pabm.arrays import Floats, Ints
+
+_HIDDEN = 32
+_STEPS = 30
+_TRAINING_AGENTS = 3_000
+_TRAINING_EDGES = 30_000
+_SHARPNESS = 4.0
+
+
+class GraphSage(nn.Module):
+    def __init__(self, features: int) -> None:
+        super().__init__()
+        self.first, self.second = SAGEConv(features, _HIDDEN), SAGEConv(_HIDDEN, EMBEDDING_WIDTH)
+
+    def forward(self, features: torch.Tensor, edges: torch.Tensor) -> torch.Tensor:
+        """[agents, 16] unit vectors, from [agents, features] and [2, edges] in both directions."""
+        return functional.normalize(self.second(self.first(features, edges).relu(), edges))
+
+    def embed(self, features: Floats, study: Study) -> Floats:
+        """The same for a whole population, by sparse products, which hold no vector per edge."""
+        adjacency = study.adjacency
+        links = sparse.csr_array((adjacency.data > 0, adjacency.indices, adjacency.indptr), adjacency.shape)
+        means = neighbour_means(links)
+        for layer in (self.first, self.second):
+            study.progress.check()
+            near, own = layer.lin_l.weight.detach().numpy(), layer.lin_r.weight.detach().numpy()
+            features = (means @ features) @ near.T + features @ own.T + layer.lin_l.bias.detach().numpy()
+            if layer is self.first:
+                features = features.clip(0)
+        return unit_rows(features)
+
+
+def graph_sage(study: Study) -> Floats:
+    """Algorithm 2's H: [agents, 16], in which neighbours lie close and random pairs do not."""
+    degree = np.log1p(np.diff(study.adjacency.indptr), dtype=np.float32)[:, None]
+    features = np.hstack([study.attributes, degree - degree.mean(), graph_positions(study, 8, steps=10)])
+    random = np.random.default_rng([study.seed, 7])
+    model = initialise(lambda: GraphSage(features.shape[1]), random)
+    part = _neighbourhoods(study)
+    pairs = np.array(study.adjacency[part][:, part].nonzero(), np.int64)
+    if pairs.size:
+        edges = torch.from_numpy(pairs[:, random.permutation(pairs.shape[1])[:_TRAINING_EDGES]])
+        inputs = torch.from_numpy(features[part])
+
+        def loss() -> torch.Tensor:
+            embedded = model(inputs, edges)
+            agent, neighbour = edges[:, random.integers(edges.shape[1], size=2_048)]
+            stranger = torch.from_numpy(random.integers(len(part), size=len(agent)))
+            near, far = (
+                _SHARPNESS * (embedded[agent] * embedded[other]).sum(1) for other in (neighbour, stranger)
+            )
+            return -(functional.logsigmoid(near) + functional.logsigmoid(-far)).mean()
+
+        descend(model, loss, _STEPS, study.progress)
+    return model.embed(features, study)
+
+
+def _neighbourhoods(study: Study) -> Ints:
+    """All agents of a small graph; of a large one, those within two steps of a few that have contacts."""
+    if study.size <= _TRAINING_AGENTS:
+        return np.arange(study.size)
+    random = np.random.default_rng([study.seed, 8])
+    reached = random.permutation(np.flatnonzero(np.diff(study.adjacency.indptr)))[: _TRAINING_AGENTS // 40]
+    for _ in range(2):
+        fresh = random.permutation(np.setdiff1d(study.adjacency[reached].indices, reached))
+        reached = np.concatenate([reached, fresh])[:_TRAINING_AGENTS]
+    return reached

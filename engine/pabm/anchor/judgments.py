@@ -1,0 +1,100 @@
+"""Stage 3, first half: choose the anchors, and have them judge the agents."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from pabm.anchor.geometry import (
+    cluster_means,
+    compact,
+    most_typical,
+    nearest,
+    representatives,
+    squared_distances,
+)
+from pabm.anchor.persona import PERSONA
+from pabm.anchor.probing import PROBE_CALLS
+from pabm.anchor.study import Study, Verdict
+from pabm.arrays import Floats, Ints
+from pabm.domains.probes import MAX_JUDGE_CALLS, Comparison, Judge
+
+_COMPARISONS = MAX_JUDGE_CALLS - PROBE_CALLS
+_ROUNDS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Judgments:
+    anchors: Ints
+    """[anchors] into the sample."""
+    compatibility: Floats
+    """[sample, anchors] the paper's q."""
+    verdicts: tuple[Verdict, ...]
+    """Those for a few representative agents, which are all that a judge is asked for."""
+    unanswered: int = 0
+
+
+def choose_anchors(conduct: Floats, coarse: Ints, count: int) -> Ints:
+    """Up to `count` rows of [sample, width], each the most typical of its group.
+
+    Coarse clusters mix behaviours, so their typical members would all be alike. Agents therefore first move
+    to the cluster that they respond most like, and the clusters that differ least are joined.
+    """
+    labels = _settle(conduct, coarse)
+    while labels.max() >= count:
+        centres, sizes = cluster_means(conduct, labels), np.bincount(labels)
+        cost = squared_distances(centres, centres) / (1 / sizes + 1 / sizes[:, None])
+        np.fill_diagonal(cost, np.inf)
+        kept, joined = np.unravel_index(cost.argmin(), cost.shape)
+        labels = _settle(conduct, np.where(labels == joined, kept, labels))
+    return most_typical(conduct, labels)
+
+
+def judge_agents(study: Study, conduct: Floats, anchors: Ints, judge: Judge | None) -> Judgments:
+    """The persona model judges by distance. A judge's corrections pass from representatives to their like."""
+    distances = squared_distances(conduct, conduct[anchors])
+    # Halfway between the usual distances to the nearest anchor and to the next one counts as undecided.
+    undecided = max(float(np.median(np.sort(distances, axis=1)[:, :2], axis=0).mean()), 1e-6)
+    compatibility = expit(4 * (1 - distances / undecided))
+    others = np.setdiff1d(np.arange(len(conduct)), anchors)
+    if len(others) == 0:
+        return Judgments(anchors, compatibility, ())
+    chosen = others[representatives(conduct[others], _COMPARISONS // len(anchors), study.seed)]
+    pairs = [(int(anchor), int(agent)) for agent in study.sample[chosen] for anchor in study.sample[anchors]]
+    own = compatibility[chosen].ravel()
+    given = np.full(len(pairs), np.nan) if judge is None else _ask(study, judge, pairs)
+    answered = (given >= 0) & (given <= 1)
+    final = np.where(answered, given, own)
+    compatibility += (final - own).reshape(len(chosen), -1)[nearest(conduct, conduct[chosen])]
+    verdicts = tuple(
+        Verdict(*pair, float(value), judge.identity if judge and asked else PERSONA)
+        for pair, value, asked in zip(pairs, final, answered, strict=True)
+    )
+    return Judgments(anchors, compatibility.clip(0, 1), verdicts, int((~answered).sum()) if judge else 0)
+
+
+def _settle(conduct: Floats, labels: Ints) -> Ints:
+    for _ in range(_ROUNDS):
+        labels = nearest(conduct, cluster_means(conduct, compact(labels)))
+    return compact(labels)
+
+
+def _ask(study: Study, judge: Judge, pairs: list[tuple[int, int]]) -> Floats:
+    questions = [
+        Comparison(study.id_of(anchor), _summary(study, anchor), study.id_of(agent), _summary(study, agent))
+        for anchor, agent in pairs
+    ]
+    return np.array(judge.compare(questions, study.progress), float)
+
+
+def _summary(study: Study, agent: int) -> str:
+    behaviour, persona = study.behaviour, study.respondent.persona
+    assert behaviour is not None
+    leading = np.argsort(-behaviour.profiles[agent], kind="stable")[:3]
+    motifs = [f"{behaviour.motifs[m].text} ({behaviour.profiles[agent, m]:.0%})" for m in leading]
+    contexts = [
+        f"{context.phrase}: "
+        + ", ".join(f"{a.phrase} {v:.2f}" for a, v in zip(persona.actions, row, strict=True))
+        for context, row in zip(persona.probes.contexts, behaviour.actions[agent], strict=True)
+    ]
+    return f"Motifs: {'; '.join(motifs)}. Actions from 0 to 1, {'; '.join(contexts)}."

@@ -1,0 +1,57 @@
+"""Running the chosen method, afresh or as a review of earlier clusters."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from pabm.anchor.alternatives import alternative
+from pabm.anchor.explain import explain
+from pabm.anchor.quality import has_degraded, measure_quality
+from pabm.anchor.result import Clustering
+from pabm.anchor.study import Grouping, Study, with_judge
+from pabm.arrays import Ints
+from pabm.domains.probes import Judge
+from pabm.settings.anchor import AnchorSettings
+
+
+def cluster_afresh(offline: Study, settings: AnchorSettings, judge: Judge | None) -> Clustering:
+    count = settings.clusters or offline.domain.clusters
+    study, grouping = _group(offline, count, settings, judge)
+    chosen = not settings.automatic_count and settings.method not in ("column", "single")
+    return explain(study, offline, grouping, count if chosen else None)
+
+
+def review(previous: Clustering, offline: Study, settings: AnchorSettings, judge: Judge | None) -> Clustering:
+    assert previous.report is not None
+    now = measure_quality(offline, previous.labels)
+    if not has_degraded(previous.report.watched, now, settings.review_drop):
+        return previous
+    same_count = settings.model_copy(update={"automatic_count": False})
+    study, grouping = _group(offline, previous.count, same_count, judge)
+    if grouping.labels.max() + 1 != previous.count:
+        return previous
+    labels = stable_ids(previous.labels, grouping.labels)
+    note = f"Refined again as quality fell: {(labels != previous.labels).sum():,} agents changed cluster."
+    return explain(study, offline, replace(grouping, labels=labels, notes=(note,)), None)
+
+
+def stable_ids(before: Ints, after: Ints) -> Ints:
+    """`after`, renumbered so that as many agents as possible keep their id. Both have as many clusters."""
+    count = int(after.max()) + 1
+    overlap = np.bincount(after.astype(np.int64) * count + before, minlength=count**2).reshape(count, count)
+    return np.asarray(linear_sum_assignment(overlap, maximize=True)[1][after])
+
+
+def _group(
+    offline: Study, count: int, settings: AnchorSettings, judge: Judge | None
+) -> tuple[Study, Grouping]:
+    if settings.method != "anchor":
+        offline.progress.report("Clustering", 0.3)
+        return offline, alternative(offline, count, settings)
+    study = offline if judge is None else with_judge(offline, judge, settings.motifs)
+    study.progress.report("Clustering: loading GraphSAGE", 0.1)
+    # torch-geometric takes seconds to import, which the alternatives need not wait for.
+    from pabm.anchor.algorithm import algorithm_2
+
+    return study, algorithm_2(study, count, settings, judge)

@@ -1,0 +1,94 @@
+"""The offline persona model: how an agent with given traits meets a scenario in each context.
+
+A scenario calls on some traits more than on others. The traits so aroused are the agent's motives, and each
+action is a logistic function of the motives that drive it.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, softmax
+
+from pabm.arrays import Floats, Ints
+from pabm.data.synthesis.attributes import numbers_in, standard_scores
+from pabm.domains.probes import Action, ProbeSet
+
+PERSONA = "persona model"
+
+_BACKGROUND_CUE = 0.3
+_MAX_HABITS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Responses:
+    """Reasoning-action traces."""
+
+    actions: Floats  # [agents, scenarios, contexts, actions] from 0 to 1
+    motives: Floats  # [agents, scenarios, contexts, traits] the share of each in the decision
+
+
+@dataclass(frozen=True, eq=False)
+class Persona:
+    probes: ProbeSet
+    traits: Floats
+    """[agents, contexts, traits] standard scores; 0 where unknown."""
+    habits: Floats
+    """[agents, contexts, habits] the user's own measures by context, such as `hours_home`, `hours_work`."""
+    actions: tuple[Action, ...]
+    """The domain's, then one per habit."""
+    columns: tuple[str, ...]
+    """The agents' columns that it reads."""
+
+    @property
+    def informative(self) -> bool:
+        return bool(self.traits.any() or self.habits.any())
+
+    def respond(self, agents: Ints | slice) -> Responses:
+        names = self.probes.traits
+        cues = np.array(
+            [[s.cues.get(name, _BACKGROUND_CUE) for name in names] for s in self.probes.scenarios]
+        )
+        drives = np.array([[action.drives.get(name, 0) for action in self.probes.actions] for name in names])
+        aroused = self.traits[agents][:, None] * cues[:, None].astype(np.float32)
+        urges = (aroused.reshape(-1, len(names)) @ drives.astype(np.float32)).reshape(*aroused.shape[:3], -1)
+        habits = np.repeat(self.habits[agents][:, None], len(cues), axis=1)
+        return Responses(expit(np.concatenate([urges, habits], axis=3)), softmax(aroused, axis=3))
+
+    def reason(self, motives: Floats) -> str:
+        """In words, from [contexts, traits]."""
+        parts = (
+            f"{self.probes.traits[shares.argmax()]} {context.phrase}"
+            for context, shares in zip(self.probes.contexts, motives, strict=True)
+        )
+        return f"Led by {', '.join(parts)}."
+
+
+def read_persona(probes: ProbeSet, agents: pd.DataFrame) -> Persona:
+    """A trait is read from `caution_home` and its like, or else from `caution`, on any numeric scale."""
+    numeric = {str(name).lower(): str(name) for name in agents if agents[name].dtype.kind in "iufb"}
+    suffix = f"_{probes.contexts[0].name}".lower()
+    stems = [name.removesuffix(suffix) for name in numeric if name.endswith(suffix)]
+    habits = [
+        stem
+        for stem in stems
+        if stem not in probes.traits and all(name.lower() in numeric for name in probes.columns(stem))
+    ][:_MAX_HABITS]
+    sources = [
+        [numeric.get(name.lower(), numeric.get(stem)) for name in probes.columns(stem)]
+        for stem in (*probes.traits, *habits)
+    ]
+    scores = np.stack([_scores(agents, names) for names in sources], axis=2)
+    own = (Action(stem, f"show {stem}", f"high in {stem}", {}) for stem in habits)
+    columns = tuple(dict.fromkeys(name for names in sources for name in names if name))
+    split = len(probes.traits)
+    return Persona(probes, scores[:, :, :split], scores[:, :, split:], (*probes.actions, *own), columns)
+
+
+def _scores(agents: pd.DataFrame, names: list[str | None]) -> Floats:
+    """[agents, contexts] on one scale. A gap takes the agent's own level, so that it fakes no contrast."""
+    values = np.column_stack([numbers_in(agents[n]) if n else np.full(len(agents), np.nan) for n in names])
+    known = np.isfinite(values)
+    with np.errstate(invalid="ignore"):
+        level = np.nansum(values, axis=1, keepdims=True) / known.sum(axis=1, keepdims=True)
+    return standard_scores(np.where(known, values, level))

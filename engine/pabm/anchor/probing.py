@@ -1,0 +1,128 @@
+"""Stage 2, first half: put the scenarios to the agents, and embed their traces."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+
+from pabm.anchor.geometry import in_chunks, nearest, representatives
+from pabm.anchor.persona import PERSONA, Persona, Responses
+from pabm.arrays import Floats, Ints
+from pabm.domains.probes import MAX_JUDGE_CALLS, Answer, Judge, Probe, ProbeSet
+from pabm.progress import Progress
+
+PROBE_CALLS = MAX_JUDGE_CALLS * 4 // 5
+
+_LEVEL_WEIGHT = 0.1
+"""Motifs are about how behaviour changes between contexts. Its level only breaks ties."""
+_MOTIVE_WEIGHT = 0.5
+_SUREST = 0.005
+
+
+@dataclass(frozen=True, eq=False)
+class Interview:
+    """What a judge answered for a few agents, whom all the others take after."""
+
+    source: str
+    agents: tuple[str, ...]
+    responses: Responses
+    answers: dict[tuple[int, int], Answer] = field(repr=False)
+    """By representative and scenario. Where one is missing, `responses` holds NaN."""
+    spokesman: Ints
+    """[agents] each agent's representative."""
+
+    @property
+    def asked(self) -> int:
+        return int(np.prod(self.responses.actions.shape[:2]))
+
+
+@dataclass(frozen=True, eq=False)
+class Respondent:
+    """Answers for any agent: by a judge's interview where there is one, and else by the persona model."""
+
+    persona: Persona
+    interview: Interview | None = None
+
+    @property
+    def informative(self) -> bool:
+        return self.persona.informative or bool(self.interview and self.interview.answers)
+
+    def respond(self, agents: Ints | slice) -> Responses:
+        own = self.persona.respond(agents)
+        if self.interview is not None:
+            given, rows = self.interview.responses, self.interview.spokesman[agents]
+            for target, inherited in ((own.actions, given.actions[rows]), (own.motives, given.motives[rows])):
+                np.copyto(target[..., : inherited.shape[3]], inherited, where=np.isfinite(inherited))
+        return own
+
+    def reason(self, agent: int, scenario: int) -> tuple[str, str]:
+        """The reason behind one response, and who gave it."""
+        if self.interview is not None:
+            row = int(self.interview.spokesman[agent])
+            if answer := self.interview.answers.get((row, scenario)):
+                return answer.reason, f"{self.interview.source}, as agent {self.interview.agents[row]}"
+        return self.persona.reason(self.persona.respond(np.array([agent])).motives[0, scenario]), PERSONA
+
+
+def embed_traces(responses: Responses) -> Floats:
+    """Algorithm 2's ReasonEnc: [agents, scenarios, width], mostly contrasts between contexts."""
+    urges = logit(responses.actions.clip(_SUREST, 1 - _SUREST))
+    traces = np.concatenate([urges, _MOTIVE_WEIGHT * responses.motives], axis=3)
+    traces -= (1 - _LEVEL_WEIGHT) * traces.mean(axis=2, keepdims=True)
+    return np.asarray(traces.reshape(*traces.shape[:2], -1))
+
+
+def interview(
+    judge: Judge,
+    persona: Persona,
+    agents: pd.DataFrame,
+    attributes: Floats,
+    sample: Ints,
+    seed: int,
+    progress: Progress,
+) -> Interview:
+    """Probe as many representatives as the fixed number of calls allows."""
+    probes = persona.probes
+
+    def likeness(rows: Ints | slice) -> Floats:
+        return embed_traces(persona.respond(rows)).mean(axis=1) if persona.informative else attributes[rows]
+
+    chosen = sample[representatives(likeness(sample), PROBE_CALLS // len(probes.scenarios), seed)]
+    centres = likeness(chosen)
+    spokesman = in_chunks(len(agents), lambda rows: nearest(likeness(rows), centres), progress)
+    ids = tuple(str(name) for name in agents["agent"].iloc[chosen])
+    questions = [
+        Probe(name, _profile(agents.iloc[agent]), scenario, probes)
+        for name, agent in zip(ids, chosen, strict=True)
+        for scenario in probes.scenarios
+    ]
+    answers = {
+        divmod(index, len(probes.scenarios)): answer
+        for index, answer in enumerate(judge.answer(questions, progress))
+        if answer is not None and _is_complete(answer, probes)
+    }
+    return Interview(judge.identity, ids, _as_responses(answers, len(chosen), probes), answers, spokesman)
+
+
+def _profile(agent: pd.Series) -> dict[str, float | str]:
+    return {
+        str(name): float(value) if isinstance(value, float | np.number) else str(value)
+        for name, value in agent.drop("agent").dropna().items()
+    }
+
+
+def _is_complete(answer: Answer, probes: ProbeSet) -> bool:
+    return len(answer.actions) == len(answer.motives) == len(probes.contexts) and all(
+        len(row) == len(probes.actions) and all(0 <= value <= 1 for value in row) for row in answer.actions
+    )
+
+
+def _as_responses(answers: dict[tuple[int, int], Answer], count: int, probes: ProbeSet) -> Responses:
+    shape = (count, len(probes.scenarios), len(probes.contexts))
+    actions = np.full((*shape, len(probes.actions)), np.nan, np.float32)
+    motives = np.full((*shape, len(probes.traits)), np.nan, np.float32)
+    for place, answer in answers.items():
+        actions[place] = answer.actions
+        motives[place] = [[motive == trait for trait in probes.traits] for motive in answer.motives]
+    return Responses(actions, motives)

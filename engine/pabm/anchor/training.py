@@ -1,0 +1,38 @@
+"""Training ANCHOR's two small nets so that only the seed decides the result."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+import torch
+from torch import nn
+
+from pabm.progress import Progress
+
+_Model = TypeVar("_Model", bound=nn.Module)
+
+
+def initialise(build: Callable[[], _Model], random: np.random.Generator) -> _Model:
+    """Weights come from `random`, since torch's own generator is shared with every other thread."""
+    with torch.random.fork_rng(devices=[]):
+        model = build()
+    with torch.no_grad():
+        for parameter in model.parameters():
+            spread = parameter.shape[1] ** -0.5 if parameter.ndim == 2 else 0
+            parameter.copy_(torch.from_numpy(random.normal(0, spread, parameter.shape)))
+    return model
+
+
+def descend(model: nn.Module, loss: Callable[[], torch.Tensor], steps: int, progress: Progress) -> None:
+    optimiser = torch.optim.Adam(model.parameters(), lr=0.02)
+    threads = torch.get_num_threads()
+    # Sums are split between threads, so their number would change the last bits.
+    torch.set_num_threads(1)
+    try:
+        for _ in range(steps):
+            progress.check()
+            optimiser.zero_grad()
+            torch.autograd.backward(loss())
+            optimiser.step()
+    finally:
+        torch.set_num_threads(threads)
