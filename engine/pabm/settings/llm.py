@@ -1,10 +1,131 @@
 """Settings of the language model behind the symbolic pathway."""
 
+import math
+from ipaddress import ip_address
+from typing import Annotated, Literal, Self, TypeAlias
+from urllib.parse import urlsplit
+
+from pydantic import Field, JsonValue, field_validator, model_validator
+
 from pabm.settings.section import Section
+
+OPENAI_URL = "https://api.openai.com/v1"
+
+TemplateName: TypeAlias = Literal["meta", "state", "entity", "probe", "anchor"]
+
+# The caps and the replies' checks rest on these, so `extra_body` may not replace them.
+_OWN_FIELDS = frozenset(
+    {"model", "messages", "stream", "n", "max_tokens", "max_completion_tokens", "response_format", "tools"}
+)
 
 
 class LlmSettings(Section):
     base_url: str = ""
-    """Address of an OpenAI-compatible server."""
-    model: str = ""
+    """Address of an OpenAI-compatible server, such as http://localhost:11434/v1. There is no default."""
+    model: str = Field(default="", max_length=300)
     """The model's name on that server."""
+    max_calls: int = Field(default=2_000, ge=0)
+    """The most requests that one run may send, retries included."""
+    max_tokens_total: int | None = Field(default=None, ge=0)
+    """The most tokens that one run may use, prompts and replies together."""
+    max_cost: float | None = Field(default=None, ge=0)
+    """The most that one run may cost, in the currency of the prices."""
+    prompt_price: float | None = Field(default=None, ge=0)
+    """Price of a million prompt tokens. Without both prices, the cost is unknown."""
+    reply_price: float | None = Field(default=None, ge=0)
+    """Price of a million reply tokens."""
+    cache: bool = True
+    """Replay the stored reply to a request that was sent before. Off, every answer is fresh."""
+    reuse: bool = True
+    """Keep a cluster's answer for up to a week, until its context moves or an event arrives."""
+    hide_identity: bool | None = None
+    """Keep dates and names out of prompts, so a model cannot recall what happened. Left out, in backtests."""
+    native_tools: bool = False
+    """Let the model call its tools, in a request of its own. This doubles the calls."""
+    concurrency: int | None = Field(default=None, ge=1, le=256)
+    """Calls in flight at once. Left out, 50 for OpenAI, 2 for a server on this machine, and 8 for others."""
+    timeout: float = Field(default=60, gt=0, le=3_600)
+    """Seconds to wait for one answer, retries included."""
+    retries: int = Field(default=2, ge=0, le=10)
+    """Further tries after a rate limit, a server error or a lost connection."""
+    sampling: bool = True
+    """Send the paper's temperature, top_p and frequency penalty. Reasoning models reject them."""
+    max_reply_tokens: int | None = Field(default=None, ge=1, le=200_000)
+    """The longest reply. Left out, 1,500 tokens for a MetaAgent, 800 for a StateAgent, fewer for the rest."""
+    extra_body: dict[str, JsonValue] = Field(default_factory=dict)
+    """Further fields for every request, such as `reasoning_effort`."""
+    templates: dict[TemplateName, Annotated[str, Field(max_length=20_000)]] = Field(default_factory=dict)
+    """Prompt templates of your own, by role."""
+
+    @field_validator("base_url")
+    @classmethod
+    def _is_a_plain_address(cls, address: str) -> str:
+        address = address.strip().rstrip("/")
+        if not address:
+            return address
+        parts = urlsplit(address)
+        plain = address.isprintable() and not set(address) & set(" \\")
+        if not plain or parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError("write a full address, such as http://localhost:11434/v1")
+        if "@" in parts.netloc or parts.query or parts.fragment:
+            raise ValueError(
+                "leave out any user, password or query: settings are saved, and a key must not be"
+            )
+        return address
+
+    @field_validator("extra_body")
+    @classmethod
+    def _leaves_our_fields(cls, body: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        if taken := sorted(_OWN_FIELDS & body.keys()):
+            raise ValueError(f"cannot replace {', '.join(taken)}; use llm.model and llm.max_reply_tokens")
+        return body
+
+    @model_validator(mode="after")
+    def _cost_cap_has_prices(self) -> Self:
+        if self.max_cost is not None and self.cost_of(0, 0) is None:
+            raise ValueError(
+                "max_cost needs llm.prompt_price and llm.reply_price, per million tokens; "
+                "or cap llm.max_tokens_total instead"
+            )
+        return self
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.base_url).hostname or ""
+
+    @property
+    def is_openai(self) -> bool:
+        return self.host.endswith(".openai.com")
+
+    @property
+    def is_local(self) -> bool:
+        """The server runs on this machine."""
+        try:
+            return ip_address(self.host).is_loopback
+        except ValueError:
+            return self.host == "localhost"
+
+    @property
+    def calls_at_once(self) -> int:
+        return self.concurrency or (50 if self.is_openai else 2 if self.is_local else 8)
+
+    def cost_of(self, prompt_tokens: int, reply_tokens: int) -> float | None:
+        if self.prompt_price is None or self.reply_price is None:
+            return None
+        return (prompt_tokens * self.prompt_price + reply_tokens * self.reply_price) / 1e6
+
+    def for_backtest(self) -> Self:
+        """With dates and names hidden, unless the user chose otherwise."""
+        return self.model_copy(update={"hide_identity": self.hide_identity is not False})
+
+    def share(self, jobs: int, at_once: int = 1) -> Self:
+        """One job's part of the caps and of the concurrency, when `at_once` of `jobs` run side by side."""
+        tokens, cost = self.max_tokens_total, self.max_cost
+        return self.model_copy(
+            update={
+                "max_calls": self.max_calls // jobs,
+                "max_tokens_total": None if tokens is None else tokens // jobs,
+                "max_cost": None if cost is None else cost / jobs,
+                "concurrency": math.ceil(self.calls_at_once / at_once),
+            }
+        )

@@ -1,0 +1,56 @@
+"""What the command line and the studio need of language models."""
+
+from pabm.data.dataset import Dataset
+from pabm.domains.spec import Domain
+from pabm.settings.llm import OPENAI_URL, LlmSettings
+from pabm.settings.model import Settings
+from pabm.simulation.schedule import plan
+from pabm.symbolic.llm.budget import Usage
+from pabm.symbolic.llm.cache import clear_cache
+from pabm.symbolic.llm.estimate import Estimate, estimate_run
+from pabm.symbolic.llm.keys import find_key, forget_key, save_key, server_of
+from pabm.symbolic.llm.trials import ConnectionReport, ask_again, check_connection, list_models
+from pabm.symbolic.prompts import VARIABLES, check_template, default_template, prompt_of
+from pabm.symbolic.records import Answer, Exchange, Role
+
+__all__ = [
+    "PRESETS",
+    "VARIABLES",
+    "Answer",
+    "ConnectionReport",
+    "Domain",
+    "Estimate",
+    "Exchange",
+    "LlmSettings",
+    "Role",
+    "Usage",
+    "ask_again",
+    "check_connection",
+    "check_template",
+    "clear_cache",
+    "default_template",
+    "estimate_usage",
+    "forget_key",
+    "has_key",
+    "list_models",
+    "prompt_of",
+    "save_key",
+    "server_of",
+]
+
+PRESETS = {
+    "OpenAI": OPENAI_URL,
+    "Ollama": "http://localhost:11434/v1",
+    "llama.cpp": "http://localhost:8080/v1",
+    "LM Studio": "http://localhost:1234/v1",
+    "vLLM": "http://localhost:8000/v1",
+}
+"""Each server's usual address."""
+
+
+def estimate_usage(dataset: Dataset, settings: Settings) -> Estimate:
+    return estimate_run(dataset.domain, settings, dataset.size, plan(dataset, settings).days)
+
+
+def has_key(base_url: str) -> bool:
+    return find_key(base_url) is not None

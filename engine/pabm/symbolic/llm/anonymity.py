@@ -1,0 +1,76 @@
+"""Hiding when and where, so that a model cannot recall what happened next.
+
+No list holds every place, so in an event's words each capitalised word counts as a name, unless it is a
+plain word that often opens a headline. Names in lower case, or in a script without capitals, get through.
+"""
+
+import re
+from collections.abc import Mapping
+
+from pabm.domains.context import Reading
+
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+)
+_DAY = r"\d{1,2}(?:st|nd|rd|th)?"
+_DATE = re.compile(
+    r"\b(?:\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}"
+    rf"|(?:{_DAY} (?:of )?{_MONTH}|{_MONTH}\.? {_DAY})(?:,? \d{{4}})?|{_MONTH} \d{{4}})\b",
+    re.IGNORECASE,
+)
+_YEAR = re.compile(r"(?<![\d.,])\b(?:19|20)\d\d\b(?![.,]\d)")
+_WORD = re.compile(r"[^\W\d_][\w&]*(?:-\w+)*")
+_PLAIN_WORDS = frozenset(
+    """
+    a advisory all an and announced announcement at bad ban bank banks bars border borders by cases central
+    close closed closure community curfew deaths dining distancing earnings election emergency employment
+    entry events face festival first flights for foreign from full gathering gatherings good government
+    health holiday home hospitals in inflation interest it jobs large limits local lockdown major mandatory
+    market markets masks mass measures most national new news no non-essential note of offices on outbreak
+    partial payrolls people phase policy public quarantine rate rates record reopening report residents
+    restaurants restriction restrictions safe school schools second shops social some started starts stay
+    stay-at-home strength strict strong summit testing the this to travel unemployment vaccination vaccine
+    venues visitors weak with work workers workplaces
+    """.split()  # noqa: SIM905
+)
+
+
+def anonymous_tools(tools: Mapping[str, Reading]) -> dict[str, Reading]:
+    """Drops the keys `date` and `place`, dates in any text, and names under keys that start with `event`."""
+
+    def hide(key: str, text: str) -> str:
+        text = _without_place_and_dates(text, tools)
+        return _without_names(text) if key.startswith("event") else text
+
+    return {
+        name: {
+            key: hide(key, value) if isinstance(value, str) else value
+            for key, value in reading.items()
+            if key not in ("date", "place")
+        }
+        for name, reading in tools.items()
+    }
+
+
+def anonymous_summary(summary: str, tools: Mapping[str, Reading]) -> str:
+    """A summary by the rules quotes events after a colon. Before it, a sentence's first word is no name."""
+    text = _without_place_and_dates(summary, tools)
+    return _without_names(text, openers_before=len(text.partition(":")[0]))
+
+
+def _without_place_and_dates(text: str, tools: Mapping[str, Reading]) -> str:
+    for place in {str(reading["place"]) for reading in tools.values() if reading.get("place")}:
+        text = re.sub(rf"(?<!\w){re.escape(place)}(?!\w)", "[place]", text, flags=re.IGNORECASE)
+    return _DATE.sub("[date]", text)
+
+
+def _without_names(text: str, openers_before: int = 0) -> str:
+    def hide(match: re.Match[str]) -> str:
+        word, start = match[0], match.start()
+        opens = start < openers_before and (start == 0 or text[start - 2 : start] == ". ")
+        plain = word.lower() in _PLAIN_WORDS or len(word) == 1 or word == "R_t"
+        return word if opens or plain or word == word.lower() else "[name]"
+
+    text = _YEAR.sub("[year]", _WORD.sub(hide, text))
+    return re.sub(r"\[name\](?: \[name\])+", "[name]", text)

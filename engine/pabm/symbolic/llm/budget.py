@@ -1,0 +1,89 @@
+"""The meter and the caps."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from pabm.settings.llm import LlmSettings
+from pabm.symbolic.records import Status
+
+
+@dataclass(frozen=True)
+class Usage:
+    calls: int = 0
+    """Requests sent, retries included."""
+    prompt_tokens: int = 0
+    reply_tokens: int = 0
+    cost: float | None = None
+    """None where no prices are set."""
+    answers: int = 0
+    """Questions put to the model, however they were answered."""
+    cached: int = 0
+    reused: int = 0
+    fallbacks: int = 0
+
+    @property
+    def tokens(self) -> int:
+        return self.prompt_tokens + self.reply_tokens
+
+    def __str__(self) -> str:
+        cost = "cost unknown" if self.cost is None else f"cost {self.cost:,.4f}"
+        return (
+            f"{self.calls:,} calls, {self.tokens:,} tokens, {cost}. Of {self.answers:,} answers, "
+            f"{self.cached:,} came from the cache, {self.reused:,} were reused "
+            f"and {self.fallbacks:,} fell back to the rules."
+        )
+
+
+@dataclass(frozen=True)
+class Claim:
+    """The most that one call can use."""
+
+    attempts: int
+    prompt_tokens: int
+    reply_tokens: int
+
+
+class Budget:
+    """A call claims its worst case before it starts, so calls in flight cannot pass a cap together."""
+
+    def __init__(self, settings: LlmSettings) -> None:
+        self._settings = settings
+        self._lock = threading.Lock()
+        self._allowances = 1
+        self.usage = Usage(cost=settings.cost_of(0, 0))
+
+    def count(self, **amounts: int) -> None:
+        """Add to fields of the meter. Readers on other threads always see a whole one."""
+        with self._lock:
+            totals = {name: getattr(self.usage, name) + amount for name, amount in amounts.items()}
+            usage = replace(self.usage, **totals)
+            self.usage = replace(usage, cost=self._settings.cost_of(usage.prompt_tokens, usage.reply_tokens))
+
+    def count_answer(self, status: Status) -> None:
+        self.count(
+            answers=1, cached=status == "cached", reused=status == "reused", fallbacks=status == "fallback"
+        )
+
+    def allow_more(self) -> None:
+        """Raise every cap by its first amount."""
+        self._allowances += 1
+
+    @property
+    def calls_left(self) -> int:
+        return self._settings.max_calls * self._allowances - self.usage.calls
+
+    def blocking_cap(self, claims: Sequence[Claim]) -> str | None:
+        """The cap, in words, that these claims would pass together."""
+        settings, times = self._settings, self._allowances
+        prompt_tokens = self.usage.prompt_tokens + sum(each.prompt_tokens for each in claims)
+        reply_tokens = self.usage.reply_tokens + sum(each.reply_tokens for each in claims)
+        if sum(each.attempts for each in claims) > self.calls_left:
+            return f"{settings.max_calls * times:,} calls (llm.max_calls)"
+        tokens = settings.max_tokens_total
+        if tokens is not None and prompt_tokens + reply_tokens > tokens * times:
+            return f"{tokens * times:,} tokens (llm.max_tokens_total)"
+        cost = settings.max_cost
+        if cost is not None and (settings.cost_of(prompt_tokens, reply_tokens) or 0) > cost * times:
+            return f"{cost * times:g} in cost (llm.max_cost)"
+        return None

@@ -1,0 +1,220 @@
+"""Batches of requests: replayed from the cache where possible, and otherwise sent concurrently."""
+
+import asyncio
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Coroutine, Sequence
+from concurrent.futures import wait
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+from pydantic import ValidationError
+
+from pabm.errors import InputError
+from pabm.progress import Progress
+from pabm.settings.llm import LlmSettings
+from pabm.symbolic.llm import cache
+from pabm.symbolic.llm.budget import Budget, Claim
+from pabm.symbolic.llm.faults import Breaker, Fault, ServerRefusal, read_completion
+from pabm.symbolic.llm.messages import Completion, Reply, Request, most_prompt_tokens
+
+if TYPE_CHECKING:
+    from pabm.symbolic.llm.server import Server
+
+OnCap: TypeAlias = Callable[[str], bool]
+"""Told of a cap, on the working thread. True allows as much again, and False goes on with the rules."""
+
+Result = TypeVar("Result")
+
+
+@dataclass
+class _Call:
+    key: str
+    request: Request
+    body: dict[str, Any]
+    reply: Reply | None = None
+
+
+class LlmClient:
+    """For one working thread. The calls run on an event loop of their own, which a cancel can stop."""
+
+    def __init__(self, settings: LlmSettings, on_cap: OnCap | None = None, key: str | None = None) -> None:
+        """`key` is one that the user typed for this server and has not saved."""
+        if not settings.base_url:
+            raise InputError("A language model needs a server. Set llm.base_url and llm.model.")
+        self.settings = settings
+        self.budget = Budget(settings)
+        self.notes: tuple[str, ...] = ()
+        self.identity = settings.model
+        """The model as the server reports it, once a question has been asked."""
+        self._identified = False
+        self._on_cap = on_cap
+        self._key = key
+        self._breaker = Breaker()
+        self._final_cap: str | None = None
+        self._loop: asyncio.AbstractEventLoop | None = None
+
+    def ask(self, requests: Sequence[Request], progress: Progress) -> list[Reply]:
+        """A reply for each request, in order. Only `ServerRefusal` and `Cancelled` end a batch early."""
+        if requests and not self._identified:
+            self._identify(progress)
+        keys, calls = [], {}
+        for request in requests:
+            progress.check()
+            body = request.body(self.settings)
+            key = cache.digest(self.settings.base_url, self.identity, body)
+            keys.append(key)
+            if key not in calls:
+                calls[key] = _Call(key, request, body, self._replay(key, request))
+        self._send_within_caps([call for call in calls.values() if call.reply is None], progress)
+        replies = []
+        for key in keys:
+            reply = calls[key].reply or Reply(problem=f"The cap of {self._final_cap} is reached.", sent=False)
+            replies.append(reply)
+            # A twin later in the batch shares this reply, as it will when the run is replayed.
+            calls[key].reply = replace(reply, cached=True, prompt_tokens=0, reply_tokens=0, cost=None)
+        return replies
+
+    def models(self, progress: Progress) -> list[str]:
+        return sorted(model.id for model in self._wait(self._server.models(), progress))
+
+    def close(self) -> None:
+        """Release the connections and the thread. A later question opens them again."""
+        if self._loop is None:
+            return
+        loop, self._loop = self._loop, None
+        with suppress(TimeoutError):
+            asyncio.run_coroutine_threadsafe(self._shut_down(), loop).result(timeout=1)
+        loop.call_soon_threadsafe(loop.stop)
+        self._thread.join(timeout=1)
+        if not loop.is_running():
+            loop.close()
+
+    @cached_property
+    def _server(self) -> "Server":
+        from pabm.symbolic.llm.server import Server  # The SDK takes over a second to import.
+
+        return Server(self.settings, lambda: self.budget.count(calls=1), self._key)
+
+    async def _shut_down(self) -> None:
+        cancelled = [task for task in asyncio.all_tasks() if task is not asyncio.current_task()]
+        await asyncio.gather(*cancelled, return_exceptions=True)
+        if server := self.__dict__.pop("_server", None):
+            await server.close()
+
+    def _identify(self, progress: Progress) -> None:
+        """A local server answers to any name, so ask what it runs. If it is down, replay what it last ran."""
+        name = self.settings.model
+        key = cache.digest("identity", self.settings.base_url, name)
+        try:
+            listed = self._wait(self._server.models(), progress)
+        except (Fault, ServerRefusal):  # Some keys may chat but not list; the first call will tell.
+            self.identity = (self.settings.cache and cache.load(key)) or name
+        else:
+            named = [model for model in listed if model.id in (name, f"{name}:latest")] or listed
+            self.identity = named[0].identity if len(named) == 1 else name
+            if self.settings.cache:
+                cache.store(key, self.identity)
+        self._identified = True
+
+    def _replay(self, key: str, request: Request) -> Reply | None:
+        if self.settings.cache and (stored := cache.load(key)):
+            with suppress(ValidationError):
+                completion = Completion.model_validate_json(stored)
+                return replace(read_completion(completion, request.schema), cached=True)
+        return None
+
+    def _send_within_caps(self, calls: list[_Call], progress: Progress) -> None:
+        queue = deque(calls)
+
+        def status() -> None:
+            done = sum(call.reply is not None for call in calls)
+            progress.report(f"Asking {self.settings.model}: {done} of {len(calls)}", done / len(calls))
+
+        while queue and self._final_cap is None:
+            cap = self._wait(self._send_all(queue), progress, status)
+            if cap is None:
+                break
+            if self._on_cap is not None and self._on_cap(f"The language model reached its cap of {cap}."):
+                self.budget.allow_more()
+            else:
+                self._final_cap = cap
+                self._note(f"The language model reached its cap of {cap}; the rules answered from there on.")
+
+    async def _send_all(self, queue: deque[_Call]) -> str | None:
+        """Empty the queue, in order; or stop at a cap, and name it."""
+        running: dict[asyncio.Task[None], Claim] = {}
+        try:
+            while queue or running:
+                cap = self._start_calls(queue, running)
+                if not running:
+                    return cap
+                finished, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+                for task in finished:
+                    task.result()
+                    del running[task]
+            return None
+        finally:
+            for task in running:
+                task.cancel()
+            await asyncio.gather(*running, return_exceptions=True)
+
+    def _start_calls(self, queue: deque[_Call], running: dict[asyncio.Task[None], Claim]) -> str | None:
+        while queue and len(running) < (1 if self._breaker.is_down else self.settings.calls_at_once):
+            call = queue[0]
+            if self._breaker.is_paused:
+                problem = f"Not sent, because the server keeps failing. {self._breaker.last_fault}"
+                queue.popleft().reply = Reply(problem=problem, sent=False)
+                continue
+            attempts = max(1, min(1 + self.settings.retries, self.budget.calls_left))
+            claim = Claim(attempts, most_prompt_tokens(call.body), call.request.reply_limit(self.settings))
+            if cap := self.budget.blocking_cap([*running.values(), claim]):
+                return cap
+            running[asyncio.create_task(self._send(queue.popleft(), attempts))] = claim
+        return None
+
+    async def _send(self, call: _Call, attempts: int) -> None:
+        started = time.monotonic()
+        try:
+            completion, prompt_tokens, reply_tokens = await self._server.complete(call.body, attempts)
+        except Fault as fault:
+            call.reply = Reply(problem=str(fault), seconds=time.monotonic() - started)
+            if not fault.server_works:
+                self._breaker.failed(fault, call.reply.seconds)
+            if self._breaker.is_down:
+                self._note(f"{self.settings.base_url} kept failing, and the rules stood in. {fault}")
+            return
+        self._breaker.succeeded()
+        self.budget.count(prompt_tokens=prompt_tokens, reply_tokens=reply_tokens)
+        if self.settings.cache:  # Unusable replies too: a second run must fall back where the first did.
+            cache.store(call.key, completion.model_dump_json())
+        call.reply = replace(
+            read_completion(completion, call.request.schema),
+            prompt_tokens=prompt_tokens,
+            reply_tokens=reply_tokens,
+            cost=self.settings.cost_of(prompt_tokens, reply_tokens),
+            seconds=time.monotonic() - started,
+        )
+
+    def _wait(
+        self, work: Coroutine[Any, Any, Result], progress: Progress, status: Callable[[], None] | None = None
+    ) -> Result:
+        if self._loop is None:
+            self._loop = asyncio.new_event_loop()
+            self._thread = threading.Thread(target=self._loop.run_forever, name="llm", daemon=True)
+            self._thread.start()
+        future = asyncio.run_coroutine_threadsafe(work, self._loop)
+        try:
+            while not wait([future], timeout=0.1).done:
+                (status or progress.check)()
+            return future.result()
+        finally:
+            future.cancel()
+
+    def _note(self, sentence: str) -> None:
+        """Once for each first sentence."""
+        if not any(note.startswith(sentence.partition(". ")[0]) for note in self.notes):
+            self.notes += (sentence,)

@@ -1,0 +1,83 @@
+"""ANCHOR's probes and anchor judgments, answered by a language model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any
+
+from pabm.domains import probes as probing
+from pabm.domains.context import Reading
+from pabm.domains.spec import Domain
+from pabm.progress import Progress
+from pabm.symbolic.llm.answers import as_fallback, model_answer, with_call
+from pabm.symbolic.llm.client import LlmClient
+from pabm.symbolic.llm.schemas import request_for
+from pabm.symbolic.prompts import render
+from pabm.symbolic.records import Answer, Exchange, Role
+
+NO_CLUSTER = -1
+_PERSONA = Answer("The persona model answered instead.", "rules")
+
+
+@dataclass(frozen=True)
+class LlmJudge:
+    client: LlmClient
+    domain: Domain
+    today: date
+    log: list[Exchange]
+
+    @property
+    def identity(self) -> str:
+        return f"llm:{self.client.identity}"
+
+    def answer(self, probes: Sequence[probing.Probe], progress: Progress) -> list[probing.Answer | None]:
+        replies = self._ask("probe", [_probe_data(probe) for probe in probes], progress)
+        return [
+            None if fields is None else _trace(fields, probe.probes)
+            for probe, fields in zip(probes, replies, strict=True)
+        ]
+
+    def compare(self, pairs: Sequence[probing.Comparison], progress: Progress) -> list[float | None]:
+        data = [
+            {"you": {"habits": pair.anchor_summary}, "other": {"habits": pair.agent_summary}}
+            for pair in pairs
+        ]
+        replies = self._ask("anchor", data, progress)
+        return [None if fields is None else fields["likeness"] / 100 for fields in replies]
+
+    def _ask(
+        self, role: Role, data: Sequence[Mapping[str, Reading]], progress: Progress
+    ) -> list[dict[str, Any] | None]:
+        asked = [
+            Exchange(0, self.today, NO_CLUSTER, role, None, None, (), each, "", _PERSONA) for each in data
+        ]
+        requests = [request_for(each, render(each, self.domain, self.client.settings)) for each in asked]
+        replies = self.client.ask(requests, progress)
+        for exchange, request, reply in zip(asked, requests, replies, strict=True):
+            failed = reply.value is None
+            answer = as_fallback(_PERSONA, reply) if failed else model_answer(reply, self.client.identity)
+            self.log.append(replace(exchange, answer=with_call(answer, request.prompt, reply)))
+            self.client.budget.count_answer(answer.status)
+        return [None if reply.value is None else reply.value.model_dump(by_alias=True) for reply in replies]
+
+
+def _probe_data(probe: probing.Probe) -> dict[str, Reading]:
+    return {
+        "contexts": {context.name: context.phrase for context in probe.probes.contexts},
+        "actions": {action.name: action.phrase for action in probe.probes.actions},
+        "motives": {f"trait_{number}": trait for number, trait in enumerate(probe.probes.traits, 1)},
+        # Text attributes are where names, addresses and notes would be, so they stay on this machine.
+        "profile": {name: value for name, value in probe.profile.items() if not isinstance(value, str)},
+        "scenario": {"text": probe.scenario.text},
+    }
+
+
+def _trace(fields: Mapping[str, Any], probes: probing.ProbeSet) -> probing.Answer:
+    return probing.Answer(
+        actions=tuple(
+            tuple(fields[f"{context.name}: {action.name}"] / 10 for action in probes.actions)
+            for context in probes.contexts
+        ),
+        motives=tuple(fields[f"{context.name}: motive"] for context in probes.contexts),
+        reason=fields["reason"],
+    )

@@ -1,0 +1,126 @@
+"""What goes to a model and what comes back."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from pabm.settings.llm import LlmSettings
+
+CHARACTERS_PER_TOKEN = 3
+"""Prompts are mostly numbers and JSON, which take more tokens than prose."""
+
+
+@dataclass(frozen=True)
+class Request:
+    prompt: str
+    schema: type[BaseModel] | None
+    """The reply's form; None for a request that offers tools."""
+    max_tokens: int = 300
+    temperature: float = 0.5
+    offered_tools: Mapping[str, str] | None = None
+    """Descriptions of the tools that the model may call, by name."""
+    tool_results: Mapping[str, str] | None = None
+    """What the tools that it called gave, by name."""
+
+    def body(self, settings: LlmSettings) -> dict[str, Any]:
+        """The Chat Completions request. With the model's identity, it is all that shapes a reply."""
+        # OpenAI's reasoning models reject the old name, and Ollama ignores the new one.
+        limit = "max_completion_tokens" if settings.is_openai else "max_tokens"
+        body: dict[str, Any] = {
+            "model": settings.model,
+            "messages": self._messages(),
+            limit: self.reply_limit(settings),
+        }
+        if settings.sampling:
+            body |= {"temperature": self.temperature, "top_p": 0.9, "frequency_penalty": 0.1}
+        if self.offered_tools:
+            body["tools"] = [_tool(name, text) for name, text in self.offered_tools.items()]
+        if self.schema is not None:
+            body["response_format"] = _response_format(self.schema, settings)
+        return body | settings.extra_body
+
+    def reply_limit(self, settings: LlmSettings) -> int:
+        return settings.max_reply_tokens or self.max_tokens
+
+    def _messages(self) -> list[dict[str, Any]]:
+        messages: list[dict[str, Any]] = [{"role": "user", "content": self.prompt}]
+        if self.tool_results:
+            # Our own ids: the server's are random, and would spoil the cache's key.
+            ids = {name: f"call{index:05}" for index, name in enumerate(self.tool_results)}
+            calls = [
+                {"id": ids[name], "type": "function", "function": {"name": name, "arguments": "{}"}}
+                for name in ids
+            ]
+            messages.append({"role": "assistant", "content": "", "tool_calls": calls})
+            messages += [
+                {"role": "tool", "tool_call_id": ids[name], "content": result}
+                for name, result in self.tool_results.items()
+            ]
+        return messages
+
+
+class Completion(BaseModel):
+    """What the model said, usable or not. This is what the cache keeps."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    text: str
+    finish_reason: str
+    refused: bool
+    called_tools: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Reply:
+    value: Any = None
+    """An instance of the request's schema; None after any fault."""
+    problem: str = ""
+    """The fault, in a sentence; empty if there was none."""
+    text: str = ""
+    called_tools: tuple[str, ...] = ()
+    cached: bool = False
+    sent: bool = True
+    """False if a cap or an outage kept the request from going out."""
+    prompt_tokens: int = 0
+    reply_tokens: int = 0
+    cost: float | None = None
+    seconds: float = 0.0
+
+
+def estimate_tokens(text: str) -> int:
+    return math.ceil(len(text.encode(errors="replace")) / CHARACTERS_PER_TOKEN)
+
+
+def most_prompt_tokens(body: Mapping[str, Any]) -> int:
+    """A bound for the caps: a token holds at least a byte, and a chat template adds few."""
+    return len(json.dumps(body))
+
+
+def _tool(name: str, description: str) -> dict[str, Any]:
+    parameters = {"type": "object", "properties": {}}
+    return {
+        "type": "function",
+        "function": {"name": name, "description": description, "parameters": parameters},
+    }
+
+
+def _response_format(schema: type[BaseModel], settings: LlmSettings) -> dict[str, Any]:
+    form = json.loads(_json_schema(schema))
+    for field in form["properties"].values():
+        field.pop("title", None)
+        if (
+            settings.is_openai
+        ):  # Not all its models take this bound; it keeps a small local one from rambling.
+            field.pop("maxLength", None)
+    form |= {"additionalProperties": False, "required": list(form["properties"])}
+    return {"type": "json_schema", "json_schema": {"name": schema.__name__, "strict": True, "schema": form}}
+
+
+@lru_cache(maxsize=256)
+def _json_schema(schema: type[BaseModel]) -> str:
+    return json.dumps(schema.model_json_schema())

@@ -1,0 +1,59 @@
+"""Native tool calling: one request to choose tools, and one to answer, since few servers do both at once."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
+
+from pabm.domains.kits import kit_of
+from pabm.progress import Progress
+from pabm.symbolic.llm.client import LlmClient
+from pabm.symbolic.llm.messages import Reply
+from pabm.symbolic.llm.schemas import request_for
+from pabm.symbolic.prompts import render, tool_results
+from pabm.symbolic.records import Question
+
+
+def ask_with_tools(
+    client: LlmClient, questions: Sequence[Question], progress: Progress
+) -> list[tuple[str, Reply]]:
+    """For each question, the transcript that was sent, and the reply with both requests' costs."""
+    settings = client.settings
+    requests = [request_for(each, render(each, each.context.domain, settings, False)) for each in questions]
+    openings = [
+        replace(request, schema=None, offered_tools=_descriptions(question))
+        for request, question in zip(requests, questions, strict=True)
+    ]
+    choices = client.ask(openings, progress)
+    outcomes = [(opening.prompt, choice) for opening, choice in zip(openings, choices, strict=True)]
+    follow_ups = {}
+    for index, (question, choice) in enumerate(zip(questions, choices, strict=True)):
+        if not choice.problem:
+            results = tool_results(question.tools, settings)
+            called = {name: result for name, result in results.items() if name in choice.called_tools}
+            # A model that calls none would answer blind, so it gets them all.
+            follow_ups[index] = replace(requests[index], tool_results=called or results)
+    replies = client.ask(list(follow_ups.values()), progress)
+    for (index, request), reply in zip(follow_ups.items(), replies, strict=True):
+        lines = [f"{name}: {result}" for name, result in (request.tool_results or {}).items()]
+        outcomes[index] = "\n".join([request.prompt, *lines]), _joined(choices[index], reply)
+    return outcomes
+
+
+def _descriptions(question: Question) -> dict[str, str]:
+    kit = kit_of(question.context.domain)
+    tools = chain(kit.meta_tools, kit.shared_tools, *kit.state_tools.values())
+    described = {tool.__name__: tool.__doc__ for tool in tools}
+    return {name: described.get(name) or name for name in question.tools}
+
+
+def _joined(first: Reply, second: Reply) -> Reply:
+    costs = [reply.cost for reply in (first, second) if reply.cost is not None]
+    return replace(
+        second,
+        cached=first.cached and second.cached,
+        sent=True,
+        prompt_tokens=first.prompt_tokens + second.prompt_tokens,
+        reply_tokens=first.reply_tokens + second.reply_tokens,
+        cost=sum(costs) if costs else None,
+        seconds=first.seconds + second.seconds,
+    )

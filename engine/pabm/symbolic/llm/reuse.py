@@ -1,0 +1,96 @@
+"""Keeping a cluster's answer until its context moves.
+
+A situation is a few numbers, scaled so that a move of 1 in any of them calls for a new answer. Time alone
+does not: the model says how its hazards will drift, and a reused answer follows that drift.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import date
+
+from pabm.symbolic.llm.cache import digest
+from pabm.symbolic.records import MULTIPLIER_BOUND, Answer, Exchange, Question
+
+LIFETIME = 7
+"""Days for which an answer may stand: as far as its model looked ahead."""
+
+_LEVEL_STEP = 0.25
+_SHARE_STEP = 0.2
+_SIZE_STEP = 0.25
+_ACTIVITY_STEP = 0.25
+_FADED = 0.05
+
+_Seat = tuple[int, str, str | None, tuple[str, ...]]
+
+
+def situation_of(question: Question) -> dict[str, float]:
+    context = question.context
+    marks = {"size": math.log(max(context.size, 1)) / _SIZE_STEP}
+    for state, count in context.counts.items():
+        if question.state in (None, state):
+            marks[f"share {state}"] = count / max(context.size, 1) / _SHARE_STEP
+    spreading = [each.name for each in context.domain.transitions if each.spread_by]
+    for name in question.transitions or spreading:
+        if track := context.tracks.get(name):
+            marks[f"level {name}"] = math.log(max(track.level, 1 / MULTIPLIER_BOUND)) / _LEVEL_STEP
+    for timed in context.events:
+        # Its announcement, its start and its end each change the marks' names. No kind is left out: a model
+        # may see in the words an effect that the rules do not.
+        phase = "coming" if timed.starts_in > 0 else "acting"
+        over = timed.event.end is not None and timed.event.end < context.date
+        if not over and (timed.starts_in > -LIFETIME or timed.activity > _FADED):
+            name = digest(timed.event.model_dump(mode="json"))[:8]
+            marks[f"{phase} {name}"] = timed.activity * timed.event.strength / _ACTIVITY_STEP
+    return {name: round(value, 2) for name, value in marks.items()}
+
+
+@dataclass(frozen=True)
+class _Kept:
+    day: int
+    date: date
+    answer: Answer
+
+
+class Memory:
+    """The latest answer that a model gave for each seat of each cluster."""
+
+    def __init__(self) -> None:
+        self._kept: dict[_Seat, _Kept] = {}
+
+    def keep(self, asked: Question | Exchange, answer: Answer) -> None:
+        if answer.status in ("ok", "cached") and answer.situation:
+            when = asked if isinstance(asked, Exchange) else asked.context
+            self._kept[_seat(asked)] = _Kept(when.day, when.date, answer)
+
+    def recall(self, question: Question) -> Answer | None:
+        kept = self._kept.get(_seat(question))
+        if kept is None:
+            return None
+        age, answer = question.context.day - kept.day, kept.answer
+        if not 0 <= age <= LIFETIME or _moved(answer.situation, situation_of(question)):
+            return None
+        multipliers = {
+            name: value * math.exp(answer.drift.get(name, 0.0) * age)
+            for name, value in answer.multipliers.items()
+        }
+        return replace(
+            answer,
+            multipliers=multipliers,
+            status="reused",
+            detail=f"Reuses the answer of {kept.date}, since the context has hardly moved.",
+            prompt_tokens=0,
+            reply_tokens=0,
+            cost=None,
+            seconds=0.0,
+            situation={},
+        )
+
+
+def _seat(asked: Question | Exchange) -> _Seat:
+    cluster = asked.cluster if isinstance(asked, Exchange) else asked.context.cluster
+    return cluster, asked.role, asked.state, asked.transitions
+
+
+def _moved(then: Mapping[str, float], now: Mapping[str, float]) -> bool:
+    return then.keys() != now.keys() or any(abs(now[name] - then[name]) >= 1 for name in now)
