@@ -1,0 +1,218 @@
+"""What each table of a dataset folder must hold."""
+
+from contextlib import suppress
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+import pandas as pd
+from pydantic import ValidationError
+
+from pabm.arrays import Ints
+from pabm.data.dataset import CASE_COLUMNS, Dataset, StateHistory
+from pabm.data.folder.columns import StoredTable
+from pabm.data.info import DatasetInfo
+from pabm.data.network import Network
+from pabm.data.tables.dates import DATE_TYPE, DAY_FIRST, MONTH_FIRST, read_dates
+from pabm.data.tables.table import OpenQuestion, listed
+from pabm.domains.spec import MIXING, OUTSIDE, Domain
+from pabm.errors import InputError, describe_invalid
+from pabm.limits import MAX_AGENTS, MAX_DAYS, MAX_EDGES, require_at_most
+from pabm.settings.scenario import Event
+
+MAX_LAYERS = 32
+DEFAULT_LAYER = "contact"
+_NO_AGENT = "is not an agent. Add it to the agents table, or remove the row."
+
+
+def read_agents(stored: StoredTable) -> pd.DataFrame:
+    table = stored.table
+    require_at_most(f"agents in {table.name}", len(table), MAX_AGENTS, "Use fewer.")
+    if not len(table):
+        raise InputError(f"{table.name} has no agents. Give it a row for each.")
+    ids = stored.text("agent")
+    if ids.nunique() < len(ids):
+        table.refuse(ids.duplicated(), "agent", "is listed twice. Give each agent its own id.")
+    attributes = {column: stored.typed(column) for column in table.columns if column != "agent"}
+    return pd.DataFrame({"agent": ids} | attributes).reset_index(drop=True)
+
+
+def date_order_of(stored: StoredTable, start: date) -> str | None:
+    """If a spreadsheet rewrote the dates, the manifest's start shows in which order."""
+    for order in (None, DAY_FIRST, MONTH_FIRST):
+        with suppress(OpenQuestion):
+            dates = read_dates(stored.table, ["date"], order)
+            days = dates.columns["date"].sort_values()
+            if order is None or (days.min() == pd.Timestamp(start) and days.diff().min().days == 1):
+                return dates.order
+    return None
+
+
+def read_observed(
+    stored: StoredTable | None, info: DatasetInfo, domain: Domain
+) -> tuple[DatasetInfo, pd.DataFrame]:
+    """A day without a row is unknown, and so is one with a negative count or signal."""
+    if stored is None:
+        return info, pd.DataFrame({"value": []}, pd.DatetimeIndex([], name="date", dtype=DATE_TYPE))
+    table, start = stored.table, pd.Timestamp(info.start)
+    if not len(table) and info.evidence != "none":
+        raise InputError(f"{table.name} has no rows, but the dataset's evidence is {info.evidence!r}.")
+    dates = stored.dates("date")
+    table.refuse(dates.duplicated(), "date", "is listed twice. Keep one row a day.")
+    table.refuse(dates < start, "date", f"is before the dataset's start, {info.start}. Change `start` to it.")
+    values = stored.numbers("value").astype(float)
+    table.refuse(np.isinf(values), "value", "is not a finite number.")
+    if domain.trading_days:
+        table.refuse(values <= 0, "value", "is not a price above zero.")
+    elif (values < 0).any():
+        note = f"Negative values count as unknown: {listed(dates[values < 0].dt.date)}."
+        info, values = info.model_copy(update={"notes": (*info.notes, note)}), values.mask(values < 0)
+    context = {name: stored.numbers(name) for name in table.columns if name not in ("date", "value")}
+    context |= {
+        name: stored.typed(name) for name in context if stored.types.get(name) in ("float32", "int64")
+    }
+    observed = pd.DataFrame({"value": values} | context).set_axis(pd.DatetimeIndex(dates)).sort_index()
+    if len(table):
+        days = len(table) if domain.trading_days else (dates.max() - start).days + 1
+        require_at_most(f"days in {table.name}", days, MAX_DAYS, "Check its last date, or keep fewer days.")
+        if domain.trading_days:
+            info = info.model_copy(update={"start": dates.min().date()})
+        else:
+            observed = observed.reindex(
+                pd.date_range(start, periods=days, name="date", unit=observed.index.unit)
+            )
+    return info, observed
+
+
+def read_network(stored: StoredTable, dataset: Dataset, layers: tuple[str, ...]) -> Network:
+    table = stored.table
+    require_at_most(f"edges in {table.name}", len(table), MAX_EDGES, "Use a sparser network.")
+    source, target = (
+        stored.positions(end, dataset.agents["agent"], _NO_AGENT) for end in ("source", "target")
+    )
+    table.refuse(
+        pd.Series(source == target, table.cells.index), "target", "is linked to itself. Remove the row."
+    )
+    weight = np.ones(len(table), np.float32)
+    if "weight" in stored:
+        weights = stored.numbers("weight").fillna(1)
+        table.refuse(~weights.between(0, 1e30), "weight", "is not a weight of zero or more.")
+        weight = weights.to_numpy(np.float32, copy=True)
+    cells = table.cells["layer"] if "layer" in stored else pd.Series(DEFAULT_LAYER, table.cells.index)
+    codes, used = cells.factorize(use_na_sentinel=False)
+    names = [DEFAULT_LAYER if pd.isna(name) else str(name) for name in used]
+    layers = tuple(dict.fromkeys([*layers, *names]))
+    check_layers(layers, table.name)
+    layer = np.array([layers.index(name) for name in names], np.uint8)[codes]
+    known_from = None
+    if "known_from" in stored:
+        known = stored.dates("known_from", required=False).fillna(pd.Timestamp(dataset.info.start))
+        known_from = _days(stored, "known_from", known, dataset)
+    return Network(dataset.size, layers, source, target, weight, layer, known_from)
+
+
+def check_layers(layers: tuple[str, ...], origin: str) -> None:
+    require_at_most(f"layers in {origin}", len(layers), MAX_LAYERS, "Give edges of one kind the same layer.")
+    if reserved := {MIXING, OUTSIDE} & set(layers):
+        raise InputError(f"{origin} has a layer {min(reserved)!r}, a name that the engine uses. Rename it.")
+
+
+def read_events(stored: StoredTable, domain: Domain) -> tuple[Event, ...]:
+    table = stored.table
+    fields = {"start": stored.dates("start").dt.date}
+    fields |= {name: stored.dates(name, False).dt.date for name in ("end", "announced") if name in stored}
+    fields |= {name: stored.text(name, required=False) for name in ("kind", "text") if name in stored}
+    if "strength" in stored:
+        fields["strength"] = stored.numbers("strength")
+    if "kind" in stored:
+        kinds = {kind.casefold(): kind for kind in (*domain.event_kinds, "note")}
+        known = fields["kind"].str.casefold().map(kinds)
+        problem = f"is not a kind of event here. Use {listed(kinds.values(), 20)}."
+        table.refuse(known.isna() & fields["kind"].notna(), "kind", problem)
+        fields["kind"] = known
+    events = []
+    for row, values in pd.DataFrame(fields).iterrows():
+        try:
+            events.append(Event.model_validate(values.dropna().to_dict()))
+        except ValidationError as error:
+            raise InputError(f"{table.name}, row {row}: {describe_invalid(error)}.") from error
+    return tuple(events)
+
+
+def read_histories(stored: StoredTable, dataset: Dataset) -> StateHistory:
+    """An agent's first row may give any state up to day 0. A row that repeats its state is dropped."""
+    table, domain = stored.table, dataset.domain
+    day = _days(stored, "date", stored.dates("date"), dataset)
+    agent = stored.positions("agent", dataset.agents["agent"], _NO_AGENT)
+    labels = [state.label for state in domain.states]
+    spellings = [f(name) for f in (str, str.lower, str.upper) for name in (*domain.state_names, *labels)]
+    problem = f"is not a state. Use {listed(domain.state_names, 20)}."
+    state = (stored.positions("state", spellings, problem) % len(labels)).astype(np.uint8)
+
+    by_agent = np.lexsort((day, agent))
+    first, before = np.ones(len(day), bool), np.zeros(len(day), np.uint8)
+    first[by_agent[1:]] = np.diff(agent[by_agent]) != 0
+    before[by_agent[1:]] = state[by_agent[:-1]]
+    before[first] = 0
+    legal = np.eye(len(labels), dtype=bool)
+    legal[domain.sources, domain.targets] = True
+    illegal = ~legal[before, state] & ~(first & (day <= 0))
+    if illegal.any():
+        position = illegal.argmax()
+        problem = (
+            f"cannot follow {domain.state_names[before[position]]!r} for agent "
+            f"{dataset.agents['agent'].iloc[agent[position]]!r}. The transitions are "
+            f"{listed(domain.transition_names, 32)}."
+        )
+        table.refuse(pd.Series(illegal, table.cells.index), "state", problem)
+    kept = np.flatnonzero(first | (before != state))
+    kept = kept[np.argsort(day[kept], kind="stable")]
+    return StateHistory(day[kept], agent[kept], state[kept])
+
+
+def read_line_list(stored: StoredTable, traced: StoredTable | None, dataset: Dataset) -> Dataset:
+    table = stored.table
+    columns = {name: stored.typed(name) for name in table.columns if name not in CASE_COLUMNS}
+    columns["case"] = stored.text("case")
+    table.refuse(columns["case"].duplicated(), "case", "is listed twice. Give each case its own id.")
+    columns["agent"] = pd.Series(index=table.cells.index, dtype="str")
+    if "agent" in stored:
+        columns["agent"] = agent = stored.text("agent", required=False)
+        table.refuse(agent.notna() & ~agent.isin(dataset.agents["agent"]), "agent", _NO_AGENT)
+    columns["confirmed"] = confirmed = stored.dates("confirmed")
+    for name in ("known_from", "onset", "recovered", "died"):
+        columns[name] = (
+            stored.dates(name, required=False) if name in stored else confirmed.where(confirmed.isna())
+        )
+        if name != "onset" and name in stored:
+            table.refuse(columns[name] < confirmed, name, "is before the case was confirmed.")
+    columns["known_from"] = columns["known_from"].fillna(confirmed)
+    problem = "is outside the days of the observed table. Add a row for that day there."
+    table.refuse(~confirmed.isin(dataset.observed.index), "confirmed", problem)
+    order = [*table.columns, *(name for name in CASE_COLUMNS if name not in stored)]
+    cases = pd.DataFrame(columns)[order].sort_values("known_from", kind="stable", ignore_index=True)
+    return replace(dataset, cases=cases, links=traced and _read_links(traced, cases))
+
+
+def _read_links(stored: StoredTable, cases: pd.DataFrame) -> pd.DataFrame:
+    problem = "is not a case. Add it to the cases, or remove the row."
+    ends = [stored.positions(end, cases["case"], problem) for end in ("case", "contact")]
+    both_known = pd.Series(cases["known_from"].to_numpy()[np.maximum(*ends)], stored.table.cells.index)
+    known_from = both_known
+    if "known_from" in stored:
+        known_from = stored.dates("known_from", required=False)
+        known_from = known_from.where(known_from >= both_known, both_known)
+    links = {"case": stored.text("case"), "contact": stored.text("contact"), "known_from": known_from}
+    others = {name: stored.typed(name) for name in stored.table.columns if name not in links}
+    return pd.DataFrame(links | others).reset_index(drop=True)
+
+
+def _days(stored: StoredTable, column: str, dates: pd.Series, dataset: Dataset) -> Ints:
+    """[rows] int32 day numbers. A date on which a market is shut belongs to its next trading day."""
+    elapsed = (dates - pd.Timestamp(dataset.info.start)).dt.days
+    stored.table.refuse(elapsed.abs() > 2 * MAX_DAYS, column, "is too far from the dataset's start.")
+    days: Ints = elapsed.to_numpy(np.int32, copy=True)
+    if dataset.domain.trading_days:
+        calendar = dataset.dates(int(days.max(initial=0)) + 1)
+        days[days > 0] = calendar.searchsorted(dates[days > 0])
+    return days

@@ -1,0 +1,154 @@
+"""Reading a dataset folder, which may have been edited by hand or come from anyone."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+from pydantic import ValidationError
+
+from pabm.data.dataset import CASE_COLUMNS, Dataset
+from pabm.data.folder import contents
+from pabm.data.folder.columns import StoredTable, open_table
+from pabm.data.folder.layout import DOMAIN, MANIFEST, PENDING, Storage, member
+from pabm.data.info import DATASET_FORMAT, DatasetInfo
+from pabm.data.network import Network
+from pabm.data.tables.reading import decode, read_bytes
+from pabm.domains.custom import parse_domain
+from pabm.domains.registry import BUILT_IN, SHIPPED_DEFINITIONS, load_domain
+from pabm.domains.spec import Domain
+from pabm.errors import InputError, describe_invalid
+from pabm.limits import require_at_most
+from pabm.settings.loading import read_toml
+
+_MAX_TOML_BYTES = 50 * 1024**2
+_COLUMNS = {
+    "agents": (["agent"], []),
+    "edges": (["source", "target"], ["weight", "layer", "known_from"]),
+    "observed": (["date", "value"], []),
+    "events": (["start"], ["end", "announced", "kind", "strength", "text"]),
+    "states": (["date", "agent", "state"], []),
+    "cases": (["case", "confirmed"], list(CASE_COLUMNS)),
+    "links": (["case", "contact"], ["known_from"]),
+}
+
+
+def load_dataset(folder: str | Path) -> Dataset:
+    """Read and check a dataset folder. Any fault raises an `InputError` that names the file and the row."""
+    folder = _locate(Path(folder))
+    info, storage = read_manifest(folder)
+    domain = _read_domain(folder, info)
+    date_order = None
+
+    def optional(name: str) -> StoredTable | None:
+        stored = open_table(folder, name, storage, *_COLUMNS[name])
+        if (
+            stored is None
+            and {f"{name}.csv", f"{name}.parquet"} & set(storage.files or ())
+            and name != "events"
+        ):
+            raise _missing(folder, name)
+        return stored and replace(stored, date_order=date_order)
+
+    def needed(name: str) -> StoredTable:
+        stored = optional(name)
+        if stored is None:
+            raise _missing(folder, name)
+        return stored
+
+    agents = contents.read_agents(needed("agents"))
+    series = optional("observed") if info.evidence == "none" else needed("observed")
+    date_order = series and contents.date_order_of(series, info.start)
+    info, observed = contents.read_observed(series and replace(series, date_order=date_order), info, domain)
+    dataset = Dataset(info, domain, agents, Network.empty(len(agents)), observed)
+    if edges := optional("edges"):
+        dataset = replace(dataset, network=contents.read_network(edges, dataset, storage.layers))
+    del edges
+    if events := optional("events"):
+        dataset = replace(dataset, events=contents.read_events(events, domain))
+    if states := needed("states") if info.evidence == "histories" else optional("states"):
+        dataset = replace(dataset, histories=contents.read_histories(states, dataset))
+    if info.evidence == "reports" and (cases := optional("cases")):
+        dataset = _recounted(contents.read_line_list(cases, optional("links"), dataset))
+    return dataset
+
+
+def read_manifest(folder: Path) -> tuple[DatasetInfo, Storage]:
+    path = _small(folder / MANIFEST)
+    values = read_toml(path)
+    version = values.get("format")
+    if type(version) is not int or version < 1:
+        raise InputError(f"{path} does not say which format it has. Add the line: format = {DATASET_FORMAT}")
+    if version > DATASET_FORMAT:
+        raise InputError(
+            f"{path} has format {version}, from a newer version of this program, which reads format "
+            f"{DATASET_FORMAT}. Upgrade physicsagent-abm."
+        )
+    try:
+        storage = Storage.model_validate(values.pop("storage", {}))
+        return DatasetInfo.model_validate({"name": folder.resolve().name} | values), storage
+    except ValidationError as error:
+        raise InputError(f"{path} is not valid. {describe_invalid(error)}") from error
+
+
+def _locate(folder: Path) -> Path:
+    if folder.name == MANIFEST:
+        folder = folder.parent
+    if not folder.is_dir():
+        if folder.exists():
+            raise InputError(
+                f"{folder} is a file, not a dataset folder. Import it first, with `pabm import`."
+            )
+        raise InputError(f"There is no dataset folder {folder}. Check the path.")
+    folder = member(folder, PENDING) or folder
+    if member(folder, MANIFEST) is None:
+        raise InputError(
+            f"{folder} is not a dataset: it has no {MANIFEST}. Make one with `pabm import`, `pabm fetch` "
+            "or `pabm example`."
+        )
+    return folder
+
+
+def _small(path: Path) -> Path:
+    require_at_most(f"bytes in {path}", path.stat().st_size, _MAX_TOML_BYTES, "It cannot be a dataset's own.")
+    return path
+
+
+def _missing(folder: Path, name: str) -> InputError:
+    return InputError(f"{folder / name}.csv is missing. Put it back, or make the dataset again.")
+
+
+def _read_domain(folder: Path, info: DatasetInfo) -> Domain:
+    if path := member(folder, DOMAIN):
+        domain = parse_domain(decode(read_bytes(_small(path)), str(path)), str(path))
+        if domain.name != info.domain:
+            raise InputError(
+                f"{path} defines {domain.name!r}, but {MANIFEST} names {info.domain!r}. Make them agree."
+            )
+        return domain
+    # Only names: a path here could point anywhere.
+    known = [*BUILT_IN, *SHIPPED_DEFINITIONS]
+    if info.domain not in known:
+        raise InputError(
+            f"{folder / MANIFEST} names the unknown domain {info.domain!r}. Use {', '.join(known)}, or put "
+            f"a {DOMAIN} in the folder."
+        )
+    return load_domain(info.domain)
+
+
+def _recounted(dataset: Dataset) -> Dataset:
+    """With a line list, the cases are the truth and the daily counts follow from them."""
+    assert dataset.cases is not None
+    stated = dataset.observed["value"]
+    counts = dataset.cases["confirmed"].value_counts().reindex(stated.index, fill_value=0)
+    differs: pd.Series = stated.notna() & (stated != counts)
+    if not differs.any():
+        return dataset
+    note = (
+        f"The daily counts differed from the list of cases on {differs.sum():,} of the days, first on "
+        f"{differs.idxmax():%Y-%m-%d}. They were counted again from the cases."
+    )
+    return replace(
+        dataset,
+        info=dataset.info.model_copy(update={"notes": (*dataset.info.notes, note)}),
+        observed=dataset.observed.assign(value=stated.mask(differs, counts)),
+    )

@@ -1,0 +1,171 @@
+"""Columns of dates. One order of day and month holds for a whole file, and is never guessed."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+
+import numpy as np
+import pandas as pd
+
+from pabm.data.tables.spellings import TIME_OF_DAY, Spelling, from_serial, is_date, spell_out, to_date
+from pabm.data.tables.table import OpenQuestion, Table, quoted
+from pabm.errors import InputError
+
+DAY_FIRST, MONTH_FIRST, YEAR_FIRST = "day-first", "month-first", "year-first"
+DATE_TYPE = "datetime64[us]"
+
+
+@dataclass(frozen=True, eq=False)
+class Dates:
+    columns: pd.DataFrame
+    """NaT where a cell is empty or is no date."""
+    order: str | None
+    """The order of day and month, if the file has dates that depend on one."""
+
+
+def read_dates(
+    table: Table, columns: Sequence[str], date_format: str | None = None, year: int | None = None
+) -> Dates:
+    """`date_format` is an order or a pattern. `year` is that of the first date, where dates have none."""
+    pattern, order = _understand(date_format)
+    found = {name: table.cells[name] for name in columns if table.cells[name].dtype.kind == "M"}
+    found = {name: cells.dt.tz_localize(None).dt.normalize() for name, cells in found.items()}
+    coded = {name: _distinct(table.text(name), pattern) for name in columns if name not in found}
+    rows: dict[str, int] = {}
+    for codes, texts in coded.values():
+        used, first = np.unique(codes, return_index=True)
+        rows = dict(zip(texts[used[used >= 0]], table.cells.index[first[used >= 0]], strict=True)) | rows
+    exact = {text: day for text in rows if pattern and (day := _by_pattern(text, pattern))}
+    bare = {text: re.sub(TIME_OF_DAY, "", text[:70]) for text in rows if text not in exact}
+    spelt = {text: parts for text in bare if (parts := spell_out(bare[text]))}
+    unordered = {text: parts for text, parts in spelt.items() if not parts.ordered}
+    if unordered and order is None:
+        order = _only_order(unordered, rows, table.name)
+    days = _with_years(
+        {text: _ordered(parts, order) for text, parts in spelt.items()}, year, rows, table.name
+    )
+    days |= exact
+    for name, (codes, texts) in coded.items():
+        # A lone number among written dates is a slip, not a spreadsheet's day number.
+        serials = sum(from_serial(text) is not None for text in texts) > len(texts) / 2
+        known = [days.get(text) or (from_serial(text) if serials else None) for text in texts]
+        found[name] = pd.Series(np.array([*known, None], "datetime64[D]")[codes], table.cells.index)
+    frame = pd.DataFrame({name: found[name].astype(DATE_TYPE) for name in columns}, table.cells.index)
+    return Dates(frame, order if unordered or exact else None)
+
+
+def holds_dates(table: Table, column: str) -> bool:
+    """Whether most of a column's first values are written dates."""
+    if table.cells[column].dtype.kind == "M":
+        return True
+    sample = table.cells[column].head(5_000).dropna().to_frame()
+    texts = table.with_cells(sample).text(column).dropna().head(20)
+    return bool(sum(map(is_date, texts)) > len(texts) / 2)
+
+
+def _distinct(text: pd.Series, pattern: str | None) -> tuple[np.ndarray, pd.Index]:
+    """A million rows hold few dates, and each is read once."""
+    codes, texts = text.factorize()
+    if pattern and re.search("%[HIMXcT]", pattern):
+        return codes, texts
+    merged, days = texts.str.replace(TIME_OF_DAY, "", regex=True).factorize()
+    return np.append(merged, -1)[codes], days
+
+
+def _understand(date_format: str | None) -> tuple[str | None, str | None]:
+    """The `strptime` pattern, if it is one, and the order that it implies."""
+    if date_format is None or date_format in (DAY_FIRST, MONTH_FIRST, YEAR_FIRST):
+        return None, date_format
+    has_codes = "%" in date_format
+    letters = re.findall(
+        r"(?<=%)-?([dmbByY])" if has_codes else "[dmy]", date_format if has_codes else date_format.lower()
+    )
+    sequence = "".join(dict.fromkeys("".join(letters).lower().replace("b", "m")))
+    orders = {"dmy": DAY_FIRST, "dm": DAY_FIRST, "mdy": MONTH_FIRST, "md": MONTH_FIRST, "ymd": YEAR_FIRST}
+    if has_codes and re.search("%[yY]", date_format) and re.search("%-?[djuw]", date_format):
+        return date_format.replace("%-", "%"), orders.get(sequence)
+    if sequence not in orders:
+        raise InputError(
+            f"Cannot use the date format {date_format!r}. Give day-first, month-first, or one like %d/%m/%Y."
+        )
+    return None, orders[sequence]
+
+
+def _by_pattern(text: str, pattern: str) -> date | None:
+    try:
+        moment = datetime.strptime(text, pattern)
+    except (ValueError, re.error):
+        return None
+    return to_date(moment.day, moment.month, moment.year)
+
+
+def _ordered(parts: Spelling, order: str | None) -> Spelling:
+    if parts.ordered or order == DAY_FIRST:
+        return parts
+    if order == YEAR_FIRST and parts.year is not None:
+        return Spelling(parts.year, parts.month, parts.day)
+    return Spelling(parts.month, parts.day, parts.year)
+
+
+def _only_order(spelt: Mapping[str, Spelling], rows: Mapping[str, int], name: str) -> str:
+    readings: dict[str, dict[str, date]] = {}
+    for order in (DAY_FIRST, MONTH_FIRST, YEAR_FIRST):
+        parts = {text: _ordered(spelling, order) for text, spelling in spelt.items()}
+        days = {
+            text: to_date(p.day, p.month, 2000 if p.year is None else p.year) for text, p in parts.items()
+        }
+        readings[order] = {text: day for text, day in days.items() if day}
+    by_day, by_month, by_year = readings.values()
+    only_day, only_month = (
+        [t for t in one if t not in other] for one, other in [(by_day, by_month), (by_month, by_day)]
+    )
+    fix = "Say which with --date-format day-first or --date-format month-first."
+    order = MONTH_FIRST if only_month else DAY_FIRST
+    # 20-03-15 is the 20th of March 2015 too, but only one reading keeps a file's dates together.
+    if len(by_year) >= max(len(by_day), len(by_month), 1) and _span(by_year) < _span(readings[order]):
+        text = next(iter(by_year))
+        problem = f"{name}, row {rows[text]}: {quoted(text)} may begin with its year."
+        raise OpenQuestion(problem, "date_format", "Give --date-format year-first, day-first or month-first.")
+    if only_day and only_month:
+        one, other = only_day[0], only_month[0]
+        problem = (
+            f"{name} mixes date orders: {quoted(one)} in row {rows[one]} has the day first, and "
+            f"{quoted(other)} in row {rows[other]} the month."
+        )
+        raise OpenQuestion(problem, "date_format", fix)
+    differing = [text for text in by_day if by_day[text] != by_month.get(text)]
+    if differing and not (only_day or only_month):
+        text = differing[0]
+        one, other = (f"{day.day} {day:%B}" for day in (by_day[text], by_month[text]))
+        problem = (
+            f"{name}, row {rows[text]}: {quoted(text)} is ambiguous. It could be {one} or {other}, and no "
+            "date in the file has a day above 12."
+        )
+        raise OpenQuestion(problem, "date_format", fix)
+    return order
+
+
+def _span(days: Mapping[str, date]) -> float:
+    return (max(days.values()) - min(days.values())).days if days else np.inf
+
+
+def _with_years(
+    spelt: Mapping[str, Spelling], year: int | None, rows: Mapping[str, int], name: str
+) -> dict[str, date | None]:
+    days = {text: to_date(p.day, p.month, p.year) for text, p in spelt.items() if p.year is not None}
+    leap = {text: to_date(p.day, p.month, 2000) for text, p in spelt.items() if p.year is None}
+    yearless = {text: day for text, day in leap.items() if day}
+    if not yearless or (year is None and len(days) > 10 * len(yearless)):
+        return days
+    if year is None:
+        text = next(iter(yearless))
+        problem = f"{name}, row {rows[text]}: the date {quoted(text)} has no year."
+        raise OpenQuestion(problem, "year", "Give the year of the first date with --year.")
+    # The data begin after the calendar's longest empty stretch, so December can come before January.
+    calendar = sorted(set(yearless.values()))
+    gaps = [
+        (after - before).days % 366 for before, after in zip(calendar[-1:] + calendar, calendar, strict=False)
+    ]
+    first = calendar[int(np.argmax(gaps))]
+    return days | {text: to_date(d.day, d.month, year + (d < first)) for text, d in yearless.items()}

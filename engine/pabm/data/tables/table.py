@@ -1,0 +1,114 @@
+"""A table as read from a file, before its cells are given a meaning."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from pabm.errors import InputError
+
+_BLANK_WORDS = (
+    "na",
+    "n/a",
+    "#n/a",
+    "n.a.",
+    "nan",
+    "nat",
+    "null",
+    "none",
+    ".",
+    "..",
+    "-",
+    "--",
+    "–",
+    "—",
+    "?",
+)
+BLANKS = frozenset(spelling for word in _BLANK_WORDS for spelling in (word, word.upper(), word.title()))
+BLANKS |= {"NaN", "NaT"}
+
+
+class OpenQuestion(InputError):
+    """The file can be read in more than one way, and the import option named `option` settles it."""
+
+    def __init__(self, problem: str, option: str, fix: str) -> None:
+        super().__init__(f"{problem} {fix}")
+        self.problem, self.option, self.fix = problem, option, fix
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.problem, self.option, self.fix)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str
+    """The file, as messages name it."""
+    cells: pd.DataFrame
+    """Indexed by the row number that a spreadsheet shows. Stripped text, or Parquet's own types."""
+    separator: str = ""
+    """Empty unless the file is delimited text."""
+    titles: tuple[str, ...] = ()
+    """The lines above the header."""
+    has_header: bool = True
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.cells.columns)
+
+    def with_cells(self, cells: pd.DataFrame) -> "Table":
+        return replace(self, cells=cells)
+
+    def find(self, names: Iterable[str]) -> str | None:
+        """The column under the first of `names` that is there, whatever its case and punctuation."""
+        by_key = {header_key(column): column for column in reversed(self.columns)}
+        for name in names:
+            if name in self.cells or header_key(name) in by_key:
+                return name if name in self.cells else by_key[header_key(name)]
+        return None
+
+    def text(self, column: str) -> pd.Series:
+        """The column as text, in which `NA` and its like are missing."""
+        text = as_text(self.cells[column])
+        return text.mask(text.isin(BLANKS))
+
+    def refuse(self, faulty: pd.Series, column: str, problem: str) -> None:
+        """Raise for the first of the rows where `faulty` is true, if there is one."""
+        if faulty.any():
+            row, others = faulty.idxmax(), int(faulty.sum()) - 1
+            value = self.cells.at[row, column]
+            shown = "an empty cell" if pd.isna(value) else quoted(value)
+            more = f" {counted(others, 'more row')} like it." if others else ""
+            raise InputError(f"{self.name}, row {row}, column {column!r}: {shown} {problem}{more}")
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    """Whole numbers lose the `.0` that a missing neighbour gave them."""
+    text = column.astype("str")
+    return text.str.removesuffix(".0") if column.dtype.kind == "f" else text
+
+
+def header_key(header: str) -> str:
+    """`Date of Onset`, `date_of_onset` and `DateOfOnset` have one key."""
+    plain = unicodedata.normalize("NFKD", header).casefold()
+    return re.sub(r"[\W_]+", "", plain) or header
+
+
+def quoted(value: object) -> str:
+    text = str(value)
+    return repr(text if len(text) <= 60 else f"{text[:59]}…")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(items: Iterable[object], most: int = 8) -> str:
+    every = list(items)
+    shown = ", ".join(str(item)[:60] for item in every[:most])
+    return shown if len(every) <= most else f"{shown} and {len(every) - most:,} more"
