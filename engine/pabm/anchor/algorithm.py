@@ -92,7 +92,7 @@ def _best_count(conduct: Floats) -> int:
 def _final_labels(
     study: Study, hybrid: Hybrid, profiles: Floats | None, count: int, settings: AnchorSettings
 ) -> Ints:
-    """Each agent of the sample stands for a micro-cluster: the tree is built on those, and the rest follow."""
+    """Each sampled agent stands for a micro-cluster: the tree is built on those, and the rest follow."""
     centres = hierarchical_centres(hybrid[study.sample], count)
     distances = in_chunks(study.size, lambda rows: squared_distances(hybrid[rows], centres), study.progress)
     labels = distances.argmin(axis=1)

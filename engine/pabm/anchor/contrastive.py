@@ -13,7 +13,7 @@ from pabm.arrays import Floats
 
 _HIDDEN = 32
 _WIDTH = 8
-_STEPS = 60
+_STEPS = 40
 
 
 def equation_2(similarity: torch.Tensor, compatibility: torch.Tensor, temperature: float) -> torch.Tensor:

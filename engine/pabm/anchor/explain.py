@@ -86,7 +86,7 @@ def _notes(study: Study, count: int, wanted: int | None, fallbacks: int) -> list
     if study.behaviour is None:
         notes.append(
             f"The agents have no traits that differ ({', '.join(probes.traits)}, or columns such as "
-            f"{probes.columns(probes.traits[0])[0]}), so there are no motifs: only attributes and contacts count."
+            f"{probes.columns(probes.traits[0])[0]}), so there are no motifs."
         )
     if wanted is not None and count < wanted:
         notes.append(f"Only {count} of the {wanted} clusters could be told apart.")

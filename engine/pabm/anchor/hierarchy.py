@@ -13,7 +13,7 @@ from pabm.arrays import Floats, Ints
 
 _PARTS = 7
 """The weights are sought in sevenths, and none that has a block is left at 0."""
-_TRIAL_AGENTS = 600
+_TRIAL_AGENTS = 400
 _TRIAL_EDGES = 3_000
 _MODULARITY_WEIGHT = 0.25
 

@@ -32,8 +32,9 @@ def find_clusters(
     require_memory(len(agents) * _BYTES_PER_AGENT + len(network) * _BYTES_PER_EDGE, "Use fewer agents.")
     progress.report("Clustering", 0)
     judge = _if_needed(judge, settings)
-    choices = (domain.probes, domain.clusters, domain.agent_noun, settings, seed, judge and judge.identity)
-    path = cache_path(agents, network, choices) if settings.cache else None
+    choices = (domain.probes, domain.clusters, domain.agent_noun, settings, seed)
+    # A judge keeps its own replies, and knows better when the model behind them has changed.
+    path = cache_path(agents, network, choices) if settings.cache and judge is None else None
     if path and (cached := load_cached(path)):
         return cached
 
@@ -44,8 +45,7 @@ def find_clusters(
     with threadpool_limits(1, "blas"):
         study = study_population(domain, agents, network, settings.motifs, seed, progress)
         clustering = cluster_afresh(study, settings, judge)
-    # A model that failed today may answer tomorrow.
-    if path and clustering.report and not clustering.report.fallbacks:
+    if path:
         store_cached(path, clustering)
     return clustering
 

@@ -88,7 +88,7 @@ class Judge(Protocol):
 
     @property
     def identity(self) -> str:
-        """Names the model behind the answers, for users and for the cache key. Never a secret."""
+        """Names the model behind the answers, for users. It is read after the first answers."""
 
     def answer(self, probes: Sequence[Probe], progress: Progress) -> Sequence[Answer | None]:
         """One call per probe."""

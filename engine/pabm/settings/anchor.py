@@ -11,7 +11,7 @@ MAX_CLUSTERS = 32
 
 class AnchorSettings(Section):
     method: Literal["anchor", "louvain", "spectral", "kmeans", "column", "single"] = "anchor"
-    """ANCHOR, or an alternative: by contacts (`louvain`, `spectral`), attributes, a column, or one cluster."""
+    """ANCHOR, or else by contacts (`louvain`, `spectral`), attributes, a column, or one cluster."""
     clusters: int | None = Field(default=None, ge=1, le=MAX_CLUSTERS)
     """How many clusters to form. Left out, the domain's usual number."""
     automatic_count: bool = False

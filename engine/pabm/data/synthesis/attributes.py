@@ -11,6 +11,7 @@ _MAX_FEATURES = 64
 _MAX_CATEGORIES = 8
 _RAREST_CATEGORY = 0.02
 _OUTLIER = 4.0
+_LARGEST = 1e100
 
 
 @dataclass(frozen=True)
@@ -21,9 +22,9 @@ class Feature:
 
 
 def numbers_in(column: pd.Series) -> Floats:
-    """[agents] with NaN for all that is not a finite number."""
+    """[agents] with NaN for all that is not a number, or is too large to square."""
     values = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
-    return np.where(np.isfinite(values), values, np.nan)
+    return np.where(np.abs(values) < _LARGEST, values, np.nan)
 
 
 def standard_scores(values: Floats) -> Floats:
