@@ -2,10 +2,13 @@
 
 import math
 import tomllib
-from typing import Annotated, Self
+from dataclasses import replace
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 
+from pabm.domains.population import EVERYDAY_LAYERS, LayerShape, PopulationSpec
+from pabm.domains.probes import GENERAL_PROBES, Context, ProbeSet, Scenario
 from pabm.domains.spec import MIXING, OUTSIDE, Domain, EventKind, State, Transition
 from pabm.errors import InputError, describe_invalid
 from pabm.settings.section import Section
@@ -43,6 +46,33 @@ class _EventKind(Section):
     half_life: float | None = Field(default=None, gt=0)
 
 
+class _LayerShape(Section):
+    kind: Literal["cliques", "groups", "nearby", "hubs"]
+    degree: float = Field(gt=0, le=20)
+
+
+class _Scenario(Section):
+    name: _Name
+    text: str = Field(min_length=1, max_length=500)
+    cues: dict[Literal["openness", "conformity", "caution"], _Share] = Field(min_length=1)
+
+
+class _Probes(Section):
+    contexts: dict[_Name, Annotated[str, Field(min_length=1, max_length=40)]] | None = Field(
+        default=None, min_length=2, max_length=5
+    )
+    scenarios: list[_Scenario] | None = Field(default=None, min_length=1, max_length=10)
+
+    def probe_set(self) -> ProbeSet:
+        contexts = tuple(Context(name, phrase) for name, phrase in (self.contexts or {}).items())
+        scenarios = tuple(Scenario(**scenario.model_dump()) for scenario in self.scenarios or ())
+        return replace(
+            GENERAL_PROBES,
+            contexts=contexts or GENERAL_PROBES.contexts,
+            scenarios=scenarios or GENERAL_PROBES.scenarios,
+        )
+
+
 class _Definition(Section):
     name: _Name
     agent_noun: str = Field(default="people", max_length=40)
@@ -50,6 +80,8 @@ class _Definition(Section):
     states: list[_State] = Field(min_length=2, max_length=12)
     transitions: list[_Transition] = Field(min_length=1, max_length=32)
     layer_shares: dict[_Name, _Share] = Field(default={"household": 0.3, "work": 0.25, "community": 0.25})
+    layer_shapes: dict[_Name, _LayerShape] = Field(default_factory=dict)
+    probes: _Probes = _Probes()
     event_kinds: dict[_Name, _EventKind] = Field(default_factory=dict)
 
     @model_validator(mode="after")
@@ -68,6 +100,8 @@ class _Definition(Section):
                 raise ValueError(f"event kind {name!r} names {min(unknown)!r}; use {', '.join(arrows)}")
         if sum(self.layer_shares.values()) > 1 + 1e-9 or {MIXING, OUTSIDE} & set(self.layer_shares):
             raise ValueError(f"layer_shares must add up to at most 1, without {MIXING!r} or {OUTSIDE!r}")
+        if unknown := set(self.layer_shapes) - set(self.layer_shares):
+            raise ValueError(f"layer_shapes names {min(unknown)!r}; give it a share in layer_shares too")
         if sum(state.initial_share for state in self.states[1:]) > 1 + 1e-9:
             raise ValueError("the initial shares add up to more than 1")
         return self
@@ -83,6 +117,7 @@ def parse_domain(text: str, origin: str) -> Domain:
         raise InputError(f"{origin} is not a valid domain. {describe_invalid(error)}") from error
     shares = [state.initial_share for state in definition.states]
     shares[0] = max(1 - sum(shares[1:]), 0)
+    shapes = {name: LayerShape(shape.kind, shape.degree) for name, shape in definition.layer_shapes.items()}
     return Domain(
         name=definition.name,
         agent_noun=definition.agent_noun,
@@ -97,5 +132,7 @@ def parse_domain(text: str, origin: str) -> Domain:
             for name, kind in definition.event_kinds.items()
         },
         clusters=definition.clusters,
+        population=PopulationSpec(layers=EVERYDAY_LAYERS | shapes),
+        probes=definition.probes.probe_set(),
         definition=text,
     )

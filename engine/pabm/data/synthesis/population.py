@@ -53,10 +53,9 @@ def trait_scores(standard: Floats) -> Floats:
 
 
 def _draw_agents(domain: Domain, size: int, known: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
-    attributes = {name: Attribute() for transition in domain.transitions for name in transition.risk}
-    attributes = dict(domain.population.attributes) | {
-        name: plain for name, plain in attributes.items() if name not in domain.population.attributes
-    }
+    attributes = dict(domain.population.attributes)
+    for name in (name for transition in domain.transitions for name in transition.risk if name != "agent"):
+        attributes.setdefault(name, Attribute())
     columns = {"agent": _ids(size, known["agent"])}
     columns |= {name: known[name].reindex(range(size)) for name in known if name != "agent"}
 
