@@ -5,7 +5,9 @@ import sys
 import typer
 
 from pabm import PabmError
+from pabm_cli import importing
 from pabm_cli.example import example
+from pabm_cli.fetch import fetch
 from pabm_cli.terminal import err
 
 app = typer.Typer(
@@ -16,6 +18,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(example)
+app.command()(fetch)
+app.add_typer(importing.app, name="import")
 
 
 def main() -> None:

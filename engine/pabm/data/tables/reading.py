@@ -1,7 +1,8 @@
-"""From a CSV, TSV, Excel or Parquet file to a `Table`."""
+"""From a CSV, TSV, Excel, Parquet or JSON file to a `Table`."""
 
 import csv
 import io
+import json
 import re
 import warnings
 import zipfile
@@ -36,7 +37,12 @@ def read_table(
         return table_from_grid(_read_sheet(content, str(path), sheet), str(path), keys)
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{path} is an old or password-protected Excel file. Save it as .xlsx or CSV.")
-    return _read_delimited(decode(content, str(path)), str(path), keys, spaces)
+    text = decode(content, str(path))
+    if re.match(r'\s*(\[\s*)?\{\s*"', text):
+        return _read_json(text, str(path))
+    if re.match(r"\s*<(!doctype|html|\?xml)", text, re.IGNORECASE):
+        raise InputError(f"{path} is a web page or XML, not a table. Save the data as CSV, Excel or Parquet.")
+    return _read_delimited(text, str(path), keys, spaces)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -109,6 +115,34 @@ def _even_run(rows: Sequence[Sequence[str]]) -> int:
     return max((len(list(run)) for width, run in widths if width > 1), default=0)
 
 
+def _read_json(text: str, name: str) -> Table:
+    """A list of records, alone or as the one list in an object, as Wikimedia and most services reply."""
+    try:
+        found = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name} is not valid JSON ({error}). Download it again.") from error
+    lists = [
+        part for part in (found.values() if isinstance(found, dict) else [found]) if isinstance(part, list)
+    ]
+    if len(lists) != 1 or not all(isinstance(record, dict) for record in lists[0]):
+        said = (
+            f" It says: {str(found['detail'])[:300]!r}."
+            if "detail" in found and isinstance(found, dict)
+            else ""
+        )
+        raise InputError(
+            f"{name} holds no list of records.{said} Download the data again, or save it as CSV."
+        )
+    columns = list(dict.fromkeys(key for record in lists[0] for key in record))
+    require_memory(len(columns) * len(lists[0]) * _BYTES_PER_CELL, _SMALLER)
+    rows = [[_cell_text(record.get(column)) for column in columns] for record in lists[0]]
+    try:
+        cells = pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1), unique_names(columns), "str")
+    except UnicodeError as error:
+        raise InputError(f"{name} holds text that is not Unicode. Download it again.") from error
+    return Table(name, cells.mask(cells == ""))
+
+
 def _read_sheet(content: bytes, name: str, sheet: str | None) -> pd.DataFrame:
     import openpyxl
 
@@ -140,16 +174,8 @@ def _choose_sheet(titles: list[str], sheet: str | None, name: str) -> str:
     chosen = [title for title in titles if sheet is None or title.casefold() == sheet.casefold()]
     if len(chosen) != 1:
         problem = f"{name} has the sheets {listed(titles)}."
-        raise SheetQuestion(problem, "sheet", "Choose one with --sheet.").offering(titles)
+        raise OpenQuestion(problem, "sheet", "Choose one with --sheet.", titles)
     return chosen[0]
-
-
-class SheetQuestion(OpenQuestion):
-    sheets: tuple[str, ...] = ()
-
-    def offering(self, sheets: Sequence[str]) -> "SheetQuestion":
-        self.sheets = tuple(sheets)
-        return self
 
 
 def _cell_text(value: object) -> str | None:

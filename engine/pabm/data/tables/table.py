@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import pandas as pd
 
@@ -34,12 +33,10 @@ BLANKS |= {"NaN", "NaT"}
 class OpenQuestion(InputError):
     """The file can be read in more than one way, and the import option named `option` settles it."""
 
-    def __init__(self, problem: str, option: str, fix: str) -> None:
+    def __init__(self, problem: str, option: str, fix: str, answers: Iterable[str] = ()) -> None:
+        """`fix` speaks of the command line. `answers` are values for the option, the likeliest first."""
         super().__init__(f"{problem} {fix}")
-        self.problem, self.option, self.fix = problem, option, fix
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.problem, self.option, self.fix)
+        self.problem, self.option, self.answers = problem, option, tuple(answers)
 
 
 @dataclass(frozen=True, eq=False)

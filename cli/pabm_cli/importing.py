@@ -1,0 +1,183 @@
+"""`pabm import`: a dataset from the user's own files."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from pabm import Dataset
+from pabm.frontend import importing
+from pabm_cli import import_options as flags
+from pabm_cli.options import OutOption
+from pabm_cli.terminal import err, progress_bar
+from pabm_cli.terminal import out as terminal
+
+app = typer.Typer(help="Make a dataset from your own files.", no_args_is_help=True)
+
+_Folder = Annotated[Path, typer.Argument(help="The dataset folder to change.")]
+
+
+@app.command()
+def cases(
+    file: flags.File,
+    out: OutOption,
+    name: flags.Name = None,
+    column: flags.Column = None,
+    select: flags.Select = None,
+    sheet: flags.Sheet = None,
+    date_format: flags.DateFormat = None,
+    year: flags.Year = None,
+    decimal: flags.Decimal = None,
+    start: flags.Start = None,
+    end: flags.End = None,
+    incomplete_days: flags.IncompleteDays = None,
+    unknown: flags.Unknown = None,
+    cohort: flags.Cohort = None,
+    population: flags.Population = None,
+    agents: flags.Agents = None,
+    seed: flags.Seed = None,
+    disease: flags.Disease = None,
+    incubation_days: flags.Incubation = None,
+    reporting_delay_days: flags.Delay = None,
+    infectious_days: flags.Infectious = None,
+    agents_file: flags.AgentsFile = None,
+    network: flags.NetworkFile = None,
+    events: flags.EventsFile = None,
+    context: flags.Context = None,
+) -> None:
+    """A line list: a CSV, Excel or Parquet table with a row for each case.
+
+    Column roles: id, confirmed, onset, recovered, died, outcome, reported, infector, cluster, age, sex.
+    """
+    _import("cases", **locals())
+
+
+@app.command()
+def series(
+    file: flags.File,
+    domain: Annotated[str, typer.Option(help="epidemic (new cases), finance (closes) or attention.")],
+    out: OutOption,
+    name: flags.Name = None,
+    column: flags.Column = None,
+    select: flags.Select = None,
+    sheet: flags.Sheet = None,
+    date_format: flags.DateFormat = None,
+    year: flags.Year = None,
+    decimal: flags.Decimal = None,
+    cumulative: flags.Cumulative = False,
+    sum_rows: flags.SumRows = False,
+    start: flags.Start = None,
+    end: flags.End = None,
+    incomplete_days: flags.IncompleteDays = None,
+    unknown: flags.Unknown = None,
+    interval: flags.Interval = None,
+    week_date: flags.WeekDate = None,
+    population: flags.Population = None,
+    agents: flags.Agents = None,
+    seed: flags.Seed = None,
+    disease: flags.Disease = None,
+    incubation_days: flags.Incubation = None,
+    reporting_delay_days: flags.Delay = None,
+    infectious_days: flags.Infectious = None,
+    agents_file: flags.AgentsFile = None,
+    network: flags.NetworkFile = None,
+    events: flags.EventsFile = None,
+    context: flags.Context = None,
+) -> None:
+    """Daily or weekly counts, an index's closes, page views or a Google Trends export.
+
+    Column roles: date, value, and the context series stringency, mobility, vix and yield.
+    """
+    _import("series", **locals())
+
+
+@app.command()
+def network(
+    file: flags.File,
+    domain: Annotated[str, typer.Option(help="epidemic, finance, attention, sirs, adoption or a TOML file.")],
+    out: OutOption,
+    name: flags.Name = None,
+    column: flags.Column = None,
+    select: flags.Select = None,
+    sheet: flags.Sheet = None,
+    decimal: flags.Decimal = None,
+    start: flags.Start = None,
+    seed: flags.Seed = None,
+    agents_file: flags.AgentsFile = None,
+    events: flags.EventsFile = None,
+) -> None:
+    """A network to simulate on: an edge list, an adjacency matrix, GraphML, GEXF or GML.
+
+    Column roles: source, target, weight, layer. An attribute `state` gives the initial states.
+    """
+    _import("network", **locals())
+
+
+@app.command()
+def update(
+    dataset: _Folder,
+    file: flags.File,
+    out: Annotated[Path | None, typer.Option(help="Write here, and leave the dataset as it is.")] = None,
+    column: flags.Column = None,
+    sheet: flags.Sheet = None,
+    date_format: flags.DateFormat = None,
+    decimal: flags.Decimal = None,
+    start: flags.Start = None,
+    end: flags.End = None,
+    incomplete_days: flags.IncompleteDays = None,
+    unknown: flags.Unknown = None,
+    agents_file: flags.AgentsFile = None,
+    network: flags.NetworkFile = None,
+    events: flags.EventsFile = None,
+    context: flags.Context = None,
+) -> None:
+    """Replace a dataset's data with a newer export, keeping its columns, events and settings."""
+    before = importing.load_dataset(dataset)
+    kept = importing.options_for_update(before)
+    changes = {"sheet": sheet, "date_format": date_format, "decimal": decimal, "start": start, "end": end}
+    options = kept.changed(
+        **_given(**changes, incomplete_days=incomplete_days),
+        columns=kept.columns | flags.roles(column),
+        unknown=[*kept.unknown, *(unknown or [])],
+    )
+    files = flags.joined_files(agents_file, network, events, context)
+    with progress_bar() as progress:
+        updated = importing.update_from_file(before, file, options, files, progress)
+    save_and_report(updated, out or dataset)
+
+
+@app.command("mark-unknown")
+def mark_unknown(dataset: _Folder, days: Annotated[list[str], typer.Argument(help="As YYYY-MM-DD.")]) -> None:
+    """Leave days, such as a backlog or a correction, out of every fit and score."""
+    dates = importing.import_options({"kind": "series", "unknown": days}).unknown
+    save_and_report(importing.mark_unknown(importing.load_dataset(dataset), dates), dataset)
+
+
+def save_and_report(dataset: Dataset, folder: Path) -> None:
+    importing.save_dataset(dataset, folder)
+    terminal.print(f"Wrote {folder}: {importing.summary(dataset)}")
+    for note in dataset.info.notes:
+        err.print(f"Note: {note}")
+
+
+def _import(kind: str, file: Path, out: Path, **values: Any) -> None:
+    """`values` are a command's other arguments, most of which are import options by the same name."""
+    files = flags.joined_files(
+        *(values.pop(name, None) for name in ("agents_file", "network", "events", "context"))
+    )
+    periods = {
+        name: values.pop(name, None)
+        for name in ("incubation_days", "reporting_delay_days", "infectious_days")
+    }
+    values["disease"] = importing.disease_periods(values.get("disease"), **periods)
+    values["columns"] = flags.roles(values.pop("column"))
+    values["select"] = flags.pairs(values["select"], "--select", "HEADER=VALUE")
+    options = importing.import_options(_given(kind=kind, **values))
+    importing.check_destination(out)
+    with progress_bar() as progress:
+        dataset = importing.import_file(file, options, files, progress)
+    save_and_report(dataset, out)
+
+
+def _given(**values: object) -> dict[str, object]:
+    return {name: value for name, value in values.items() if value is not None}

@@ -1,0 +1,141 @@
+"""The real datasets that one click fetches."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import partial
+from pathlib import Path
+
+from pabm.data.dataset import Dataset
+from pabm.data.importers.joined import ContextFile, JoinedFiles
+from pabm.data.importers.options import ImportOptions
+from pabm.data.importers.pipeline import import_file
+from pabm.data.info import Source
+from pabm.errors import InputError
+from pabm.progress import Progress
+from pabm_datasets.real import events, services
+from pabm_datasets.real.downloads import Downloads, Servers
+
+STOCKS = (
+    *("AAPL", "AMZN", "AVGO", "BRK-B", "COST", "GOOGL", "HD", "JPM", "LLY", "MA"),
+    *("META", "MSFT", "NFLX", "NVDA", "PG", "TSLA", "UNH", "V", "WMT", "XOM"),
+)
+_SINGAPORE_SOURCES = (
+    Source(title="COVID-19 cases", publisher="Singapore Ministry of Health, compiled on Kaggle"),
+    Source(
+        title="Stringency index",
+        publisher="Oxford COVID-19 Government Response Tracker",
+        licence="CC BY 4.0",
+        url="https://github.com/OxCGRT/covid-policy-dataset",
+    ),
+    Source(title="Mobility Trends (transit)", publisher="Apple"),
+)
+_MARKET_SOURCES = (
+    Source(title="S&P 500", publisher="S&P Dow Jones Indices, via FRED", licence="may not be redistributed"),
+    Source(title="VIX", publisher="Cboe, via FRED"),
+    Source(title="10-year Treasury yield", publisher="Federal Reserve Board, via FRED"),
+    Source(title="Stock prices", publisher="Yahoo Finance"),
+)
+_ASSUMED_STRENGTHS = (
+    "The events' dates are on public record. Their strengths are assumptions, which you can edit."
+)
+
+
+@dataclass(frozen=True)
+class RealDataset:
+    title: str
+    description: str
+    domain: str
+    sources: tuple[Source, ...]
+    build: Callable[[Downloads, date | None, date | None], Dataset]
+
+
+def _singapore(
+    downloads: Downloads, start: date | None, end: date | None, cohort: int | None = None
+) -> Dataset:
+    cases = downloads.pinned("outbreak/singapore-cases.csv")
+    context = [
+        ContextFile(downloads.pinned("outbreak/oxcgrt-stringency.csv"), "Singapore", "stringency"),
+        ContextFile(downloads.pinned("outbreak/apple-mobility.csv"), "Singapore / transit", "mobility"),
+    ]
+    options = ImportOptions(kind="cases", date_format="day-first", cohort=cohort).changed(
+        start=start, end=end
+    )
+    dataset = import_file(cases, options, JoinedFiles(context=context), downloads.progress)
+    return services.described(replace(dataset, events=events.SINGAPORE), place="Singapore")
+
+
+def _sp500(downloads: Downloads, start: date | None, end: date | None) -> Dataset:
+    index = downloads.pinned("market/SP500.csv")
+    names = {"vix": "VIXCLS", "yield": "DGS10"} | {f"stock:{ticker}": f"stocks/{ticker}" for ticker in STOCKS}
+    context = [ContextFile(downloads.pinned(f"market/{file}.csv"), name=name) for name, file in names.items()]
+    options = ImportOptions(kind="series", domain="finance")
+    options = options.changed(start=start or date(2024, 7, 1), end=end or date(2024, 12, 31))
+    dataset = import_file(index, options, JoinedFiles(context=context), downloads.progress)
+    return services.described(replace(dataset, events=events.FEDERAL_RESERVE), place="United States")
+
+
+def _climate_change(downloads: Downloads, start: date | None, end: date | None) -> Dataset:
+    start, end = start or date(2024, 12, 1), end or date(2025, 2, 28)
+    if downloads.folder is None:
+        return services.wikipedia("Climate change", start, end, downloads)
+    options = ImportOptions(kind="series", domain="attention").changed(start=start, end=end)
+    return import_file(downloads.local("attention/climate-change.csv"), options, progress=downloads.progress)
+
+
+CATALOGUE = {
+    "singapore-1000": RealDataset(
+        "Singapore's first 1,000 cases",
+        "COVID-19 in early 2020, as the paper's closed cohort: a reconstruction made with hindsight.",
+        "epidemic",
+        _SINGAPORE_SOURCES,
+        partial(_singapore, cohort=1_000),
+    ),
+    "singapore": RealDataset(
+        "Singapore, as reported",
+        "All 3,252 COVID-19 cases up to 14 April 2020, as they became known, in an open population.",
+        "epidemic",
+        _SINGAPORE_SOURCES,
+        _singapore,
+    ),
+    "sp500-2024": RealDataset(
+        "S&P 500, July to December 2024",
+        "The index, with the VIX, the 10-year yield, 20 large stocks and the Federal Reserve's meetings.",
+        "finance",
+        _MARKET_SOURCES,
+        _sp500,
+    ),
+    "climate-change": RealDataset(
+        "Climate change on Wikipedia",
+        "Daily views of the English article, from 1 December 2024 to 28 February 2025.",
+        "attention",
+        (services.WIKIMEDIA,),
+        _climate_change,
+    ),
+}
+
+
+def fetch_dataset(
+    name: str,
+    progress: Progress | None = None,
+    folder: Path | None = None,
+    start: date | None = None,
+    end: date | None = None,
+    servers: Servers | None = None,
+) -> Dataset:
+    """A name in `CATALOGUE`, `wikipedia:TITLE` or `fred:SERIES`. With `folder`, nothing is downloaded."""
+    downloads = Downloads(progress or Progress(), servers or Servers(), folder)
+    service, _, subject = name.partition(":")
+    if service.lower() in ("wikipedia", "fred"):
+        return (services.fred if service.lower() == "fred" else services.wikipedia)(
+            subject, start, end, downloads
+        )
+    entry = CATALOGUE.get(name.lower())
+    if entry is None:
+        known = ", ".join(CATALOGUE)
+        raise InputError(f"There is no real dataset {name!r}. Use {known}, wikipedia:TITLE or fred:SERIES.")
+    dataset = entry.build(downloads, start, end)
+    notes = dataset.info.notes + ((_ASSUMED_STRENGTHS,) if dataset.events else ())
+    return services.described(
+        dataset, name=entry.title, description=entry.description, sources=entry.sources, notes=notes
+    )

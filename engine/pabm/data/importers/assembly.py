@@ -1,0 +1,196 @@
+"""From what the files say to a dataset with agents and a network."""
+
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from pabm.data.dataset import CASE_COLUMNS, Dataset, StateHistory
+from pabm.data.importers.joined import Joined, merge_agents
+from pabm.data.importers.links import positions_in
+from pabm.data.importers.notes import Notes
+from pabm.data.importers.options import ImportOptions
+from pabm.data.importers.reading import Reading
+from pabm.data.importers.span import with_unknown_days
+from pabm.data.info import DatasetInfo
+from pabm.data.network import Network
+from pabm.data.synthesis import synthesise_population
+from pabm.data.tables.table import listed
+from pabm.domains.spec import Domain
+from pabm.errors import InputError
+
+DEFAULT_AGENTS = {"epidemic": 100_000, "finance": 100, "attention": 250}
+EXPOSURE_DAYS = 7
+"""In a cohort, a case is exposed for this long before it is confirmed."""
+TRACED = "traced"
+_RETURN_DAYS = 250
+
+
+def assemble(reading: Reading, joined: Joined, domain: Domain, name: str) -> Dataset:
+    options, notes = reading.options, reading.notes
+    observed = _with_context(reading, joined)
+    start = observed.index[0].date() if len(observed) else options.start or date.today()
+    known, edges = _real_population(reading, joined)
+    initial = (
+        known.pop("state") if known is not None and "state" in known and options.kind == "network" else None
+    )
+    size = _size(options, known)
+    agents, synthetic = synthesise_population(domain, size, options.seed, known, _returns(joined, start))
+    real = Network.empty(size) if edges is None else _network(edges, agents["agent"], notes)
+    # A network of the user's own stands alone, unless there are synthetic agents that it cannot reach.
+    stands_alone = known is not None and len(known) == size and set(real.layers) - {TRACED}
+    synthetic = _layers(
+        synthetic, [] if stands_alone else [n for n in synthetic.layers if n not in real.layers]
+    )
+    reports = "reports" if options.domain == "epidemic" else "signal"
+    info = DatasetInfo(
+        name=options.name or name,
+        domain=domain.name,
+        evidence="none" if options.kind == "network" else "histories" if options.cohort else reports,
+        start=start,
+        unit=reading.unit,
+        interval=options.interval or "day",
+        incomplete_days=options.incomplete_days,
+        population=options.population,
+        disease=options.disease,
+        reconstruction=options.cohort is not None,
+        synthetic_attributes=tuple(c for c in agents.columns[1:] if known is None or c not in known),
+        synthetic_layers=synthetic.layers,
+    )
+    dataset = Dataset(info, domain, agents, synthetic.joined(real), observed, joined.events)
+    if initial is not None:
+        dataset = replace(dataset, histories=_initial_states(initial, domain, notes))
+    if reading.cases is not None:
+        dataset = _with_cases(dataset, reading, known)
+    _note_population(dataset, known, options, notes)
+    return replace(dataset, info=info.model_copy(update={"notes": tuple(notes)}))
+
+
+def _with_context(reading: Reading, joined: Joined) -> pd.DataFrame:
+    observed = reading.observed
+    if not len(observed):
+        return observed
+    observed = with_unknown_days(observed, reading.options, reading.notes)
+    for name, series in joined.context.items():
+        observed[name] = series.reindex(observed.index)
+        last = observed[name].last_valid_index()
+        if last is None or last < observed.index[-1] - pd.Timedelta(days=6):
+            until = "on the dataset's days" if last is None else f"after {last:%Y-%m-%d}"
+            reading.notes.append(f"The context series {name!r} has no values {until}.")
+    return observed
+
+
+def _real_population(reading: Reading, joined: Joined) -> tuple[pd.DataFrame | None, pd.DataFrame | None]:
+    known = merge_agents(joined.agents, reading.agents)
+    edges = [table for table in (reading.edges, joined.edges) if table is not None]
+    if reading.options.cohort and reading.cases is not None and reading.links is not None:
+        cohort = reading.cases.drop(columns=list(CASE_COLUMNS[1:])).rename(columns={"case": "agent"})
+        if known is not None:
+            outside = ~known["agent"].isin(cohort["agent"])
+            reading.notes.tally("Agents left out as not in the cohort", pd.Index(known["agent"][outside]))
+            known = known[~outside]
+        known = merge_agents(cohort, known)
+        traced = reading.links.rename(columns={"case": "source", "contact": "target"})
+        edges.append(traced[["source", "target"]].assign(weight=1.0, layer=TRACED))
+    return None if known is None else known.copy(), pd.concat(edges) if edges else None
+
+
+def _size(options: ImportOptions, known: pd.DataFrame | None) -> int:
+    real = 0 if known is None else len(known)
+    if options.population is not None and options.population < real:
+        raise InputError(f"There are {real:,} agents of your own, more than --population. Raise it.")
+    if options.agents is not None or (real and options.population is None):
+        return options.agents or real
+    most = DEFAULT_AGENTS.get(options.domain, DEFAULT_AGENTS["epidemic"])
+    return max(real, min(options.population or most, most))
+
+
+def _returns(joined: Joined, start: date) -> pd.DataFrame | None:
+    """Stocks' daily returns from before the dataset's first day."""
+    closes = pd.DataFrame(
+        {name: series for name, series in joined.context.items() if name.startswith("stock:")}
+    )
+    if closes.empty:
+        return None
+    closes = closes[closes.index < pd.Timestamp(start)]
+    return closes.where(closes > 0).pct_change().tail(_RETURN_DAYS).dropna(how="all")
+
+
+def _network(edges: pd.DataFrame, ids: pd.Series, notes: Notes) -> Network:
+    source, target = (positions_in(ids, edges[end]).astype(np.int32) for end in ("source", "target"))
+    kept = (source >= 0) & (target >= 0)
+    if not kept.all():
+        notes.append(f"{(~kept).sum():,} links of the network lead to agents that are left out.")
+    layer, names = edges["layer"][kept].factorize()
+    weight = edges["weight"].to_numpy(np.float32)[kept]
+    return Network(len(ids), tuple(names), source[kept], target[kept], weight, layer.astype(np.uint8))
+
+
+def _layers(network: Network, names: list[str]) -> Network:
+    number = np.array([names.index(name) if name in names else -1 for name in network.layers], int)
+    kept = network.select(number[network.layer] >= 0)
+    return replace(kept, layers=tuple(names), layer=number[kept.layer].astype(np.uint8))
+
+
+def _initial_states(cells: pd.Series, domain: Domain, notes: Notes) -> StateHistory | None:
+    names = {text.lower(): number for number, s in enumerate(domain.states) for text in (s.label, s.name)}
+    states = cells.astype("str").str.lower().map(names)
+    unknown = pd.Index(cells[states.isna()].dropna().unique())
+    notes.tally(f"Ignored under 'state', being none of {listed(domain.state_names, 12)}", unknown)
+    agent = np.flatnonzero(states.notna()).astype(np.int32)
+    if not len(agent):
+        return None
+    return StateHistory(np.zeros(len(agent), np.int32), agent, states.dropna().to_numpy(np.uint8))
+
+
+def _with_cases(dataset: Dataset, reading: Reading, known: pd.DataFrame | None) -> Dataset:
+    cases = reading.cases
+    assert cases is not None
+    if reading.options.cohort:
+        return replace(dataset, histories=_cohort_histories(cases, dataset, reading))
+    if known is not None:
+        is_agent = positions_in(known["agent"], cases["case"]) >= 0
+        reading.notes.tally("Cases whose id is not among your agents", pd.Index(cases["case"][~is_agent]))
+        cases = cases.assign(agent=cases["case"].where(is_agent))
+    return replace(dataset, cases=cases, links=reading.links)
+
+
+def _cohort_histories(cases: pd.DataFrame, dataset: Dataset, reading: Reading) -> StateHistory:
+    """Exposed a week before confirmation, infected from it, and then recovered or dead as recorded."""
+    confirmed, recovered, died = (
+        (cases[name] - pd.Timestamp(dataset.info.start)).dt.days.to_numpy(float, na_value=np.nan)
+        for name in ("confirmed", "recovered", "died")
+    )
+    domain = dataset.domain
+    if not reading.options.columns.get("recovered"):
+        usual = 1 / sum(domain.transitions[index].rate for index in domain.exits("I"))
+        period = round(dataset.info.disease.infectious_days or usual)
+        recovered = np.where(np.isnan(died), confirmed + period, np.nan)
+        reading.notes.append(
+            f"The cohort's cases recover {period} days after confirmation (--infectious-days)."
+        )
+    reading.notes.append(
+        f"A reconstruction: every agent is a later case, exposed {EXPOSURE_DAYS} days before its confirmation. "
+        "That is hindsight, which a real forecast does not have."
+    )
+    day = np.concatenate([confirmed - EXPOSURE_DAYS, confirmed, recovered, died])
+    agent = np.tile(np.arange(len(cases), dtype=np.int32), 4)
+    state = np.repeat([domain.state_names.index(name) for name in "EIRD"], len(cases)).astype(np.uint8)
+    kept = np.flatnonzero(day < dataset.days)
+    kept = kept[np.argsort(day[kept], kind="stable")]
+    return StateHistory(day[kept].astype(np.int32), agent[kept], state[kept])
+
+
+def _note_population(
+    dataset: Dataset, known: pd.DataFrame | None, options: ImportOptions, notes: Notes
+) -> None:
+    if dataset.info.evidence != "reports":
+        return
+    people, total = options.population or dataset.size, dataset.observed["value"].sum()
+    if options.population is None and known is None:
+        notes.append(f"No population was given, so the outbreak runs among {people:,} synthetic agents.")
+    if people > dataset.size:
+        notes.append(f"Each of the {dataset.size:,} agents stands for {people / dataset.size:,.1f} people.")
+    if total > (1 if options.population or known is not None else 0.1) * people:
+        notes.append(f"{total:,.0f} cases are many for {people:,} people. Give the real --population.")

@@ -1,0 +1,35 @@
+"""Changes that a user makes to a dataset after its import."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from datetime import date
+
+from pabm.data.dataset import Dataset
+from pabm.data.importers.notes import Notes
+from pabm.data.importers.options import ImportOptions
+from pabm.data.importers.span import with_unknown_days
+from pabm.errors import InputError
+
+
+def mark_unknown(dataset: Dataset, days: Collection[date]) -> Dataset:
+    """These days are left out of every fit and score, also after an update from a newer file."""
+    info, notes = dataset.info, Notes()
+    if info.evidence not in ("reports", "signal"):
+        raise InputError(
+            f"Only days of case reports or of a signal can be unknown, and {info.name!r} has neither."
+        )
+    if absent := sorted(set(days) - set(dataset.observed.index.date)):
+        raise InputError(
+            f"{absent[0]} is not a day of {info.name!r}. Give a date that is in its observed table."
+        )
+    options = ImportOptions(
+        kind="series", unknown=tuple(days), interval=info.interval, incomplete_days=info.incomplete_days
+    )
+    observed = with_unknown_days(dataset.observed, options, notes)
+    recipe = dict(info.recipe)
+    if isinstance(stored := recipe.get("options"), dict) and isinstance(
+        before := stored.get("unknown", []), list
+    ):
+        recipe["options"] = stored | {"unknown": sorted({*map(str, before), *map(str, days)})}
+    info = info.model_copy(update={"notes": (*info.notes, *notes), "recipe": recipe})
+    return replace(dataset, info=info, observed=observed)

@@ -1,0 +1,76 @@
+"""GraphML, GEXF and GML files, as a table of nodes and a table of edges."""
+
+import io
+import re
+import warnings
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pabm.data.tables.reading import decode, read_bytes
+from pabm.data.tables.table import Table
+from pabm.errors import InputError
+from pabm.limits import require_memory
+
+GRAPH_SUFFIXES = (".graphml", ".gexf", ".gml", ".xml")
+_BYTES_IN_MEMORY = 25
+"""For each byte of the file."""
+
+
+def read_graph(path: Path) -> tuple[Table, Table]:
+    content = read_bytes(path)
+    require_memory(len(content) * _BYTES_IN_MEMORY, "Export the network as an edge list.")
+    text = decode(content, str(path))
+    if "<!ENTITY" in text:
+        raise InputError(f"{path} defines XML entities, which no network needs. Export it again.")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            graph = _parse(text)
+    except Exception as error:  # networkx passes on whatever its parsers and converters raise
+        cause = str(error)[:200] or type(error).__name__
+        raise InputError(f"{path} is not valid GraphML, GEXF or GML ({cause}). Export it again.") from error
+    nodes = pd.DataFrame([_plain(values) for _, values in graph.nodes(data=True)], range(len(graph)))
+    ids = pd.Series([str(node).strip() for node in graph], dtype="str")
+    # Tools that number their nodes from zero keep the real ids as names.
+    if list(ids.str.removeprefix("n")) == [str(number) for number in range(len(ids))]:
+        for column in ("name", "label"):
+            if column in nodes and (names := nodes[column].astype("str").str.strip()).nunique() == len(ids):
+                ids = names
+                break
+    nodes = nodes.drop(columns=["agent", "name", "label", "id"], errors="ignore")
+    nodes.insert(0, "agent", ids)
+    by_node = dict(zip(graph, ids, strict=True))
+    edges = [
+        _plain(values) | {"source": by_node[a], "target": by_node[b]}
+        for a, b, values in graph.edges(data=True)
+    ]
+    if not edges:
+        raise InputError(f"{path} has no edges. Check that it is the right file.")
+    return _as_table(nodes, path), _as_table(pd.DataFrame(edges), path)
+
+
+def _parse(text: str) -> Any:
+    import networkx as nx
+
+    text = re.sub(r"^\s*<\?xml[^>]*>", "", text)
+    if "<gexf" in text[:5_000]:
+        # Versions differ only in how they draw a graph, and networkx knows the namespaces of few.
+        text = re.sub(r'xmlns="[^"]*gexf[^"]*"', 'xmlns="http://www.gexf.net/1.2draft"', text, count=1)
+        text = re.sub(r'(xmlns:\w+)="[^"]*/viz"', r'\1="urn:drawing"', text, count=4)
+        return nx.read_gexf(io.BytesIO(text.encode()), version="1.2draft")
+    if text.lstrip().startswith("<"):
+        return nx.parse_graphml(text)
+    # A pair may repeat, whether or not the file says so.
+    text = re.sub(r"\bmultigraph\s+[01]", "", text, count=1)
+    return nx.parse_gml(re.sub(r"\bgraph\s*\[", "graph [ multigraph 1 ", text, count=1), label=None)
+
+
+def _plain(values: dict[Any, Any]) -> dict[str, Any]:
+    return {str(name): value for name, value in values.items() if isinstance(value, str | int | float)}
+
+
+def _as_table(frame: pd.DataFrame, path: Path) -> Table:
+    texts = {name: frame[name].astype("str").str.strip() for name in frame.select_dtypes(["object", "str"])}
+    frame = frame.assign(**{name: text.mask(text == "") for name, text in texts.items()})
+    return Table(str(path), frame.set_axis(pd.RangeIndex(1, len(frame) + 1)))

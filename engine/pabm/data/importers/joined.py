@@ -1,0 +1,179 @@
+"""The user's own agents, network, events and context series, which can join any import."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import pandas as pd
+
+from pabm.data.folder.columns import StoredTable
+from pabm.data.folder.contents import read_events
+from pabm.data.importers.attributes import identifiers, read_attributes
+from pabm.data.importers.graphs import GRAPH_SUFFIXES, read_graph
+from pabm.data.importers.networks import read_edges
+from pabm.data.importers.notes import Notes
+from pabm.data.importers.options import ImportOptions
+from pabm.data.importers.reading import Reading
+from pabm.data.importers.roles import all_headers, find_header, find_role
+from pabm.data.importers.series import by_rows, date_column, dated_values, numeric_columns
+from pabm.data.importers.weeks import at_week_ends
+from pabm.data.tables.dates import read_dates
+from pabm.data.tables.reading import read_table
+from pabm.data.tables.table import Table, listed
+from pabm.domains.spec import Domain
+from pabm.errors import InputError
+from pabm.limits import MAX_AGENTS, require_at_most
+from pabm.settings.scenario import Event
+
+_MOST_CONTEXT_COLUMNS = 40
+
+
+@dataclass(frozen=True)
+class ContextFile:
+    path: Path
+    column: str | None = None
+    """Left out: the close of a price file, or else every column of numbers."""
+    name: str | None = None
+    """The series' name in the dataset, such as `mobility`. Left out, its header."""
+
+
+@dataclass(frozen=True)
+class JoinedFiles:
+    agents: Path | None = None
+    network: Path | None = None
+    events: Path | None = None
+    context: Sequence[ContextFile] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Joined:
+    agents: pd.DataFrame | None = None
+    edges: pd.DataFrame | None = None
+    events: tuple[Event, ...] = ()
+    context: dict[str, pd.Series] = field(default_factory=dict)
+    """Each series by date."""
+
+
+def read_joined(
+    files: JoinedFiles, options: ImportOptions, domain: Domain, kept: Joined, notes: Notes
+) -> Joined:
+    """`kept` is what an earlier import joined. A file replaces its own part of that."""
+    joined = kept
+    if files.agents is not None:
+        table = read_table(files.agents, all_headers({}))
+        joined = replace(joined, agents=read_agents(table, options.decimal_mark, notes))
+    if files.network is not None:
+        network = read_network(files.network, ImportOptions(kind="network", decimal=options.decimal))
+        notes.extend(f"{files.network.name}: {note}" for note in network.notes)
+        joined = replace(joined, agents=merge_agents(joined.agents, network.agents), edges=network.edges)
+    if files.events is not None:
+        joined = replace(joined, events=read_event_file(files.events, domain, options.date_format, notes))
+    for file in files.context:
+        joined = replace(joined, context=joined.context | read_context(file, options, notes))
+    return joined
+
+
+def read_network(path: Path, options: ImportOptions) -> Reading:
+    if path.suffix.lower() not in GRAPH_SUFFIXES:
+        return read_edges(read_table(path, all_headers(options.columns), options.sheet, spaces=True), options)
+    nodes, edges = read_graph(path)
+    reading = read_edges(edges, options)
+    return replace(reading, agents=merge_agents(read_agents(nodes, ".", reading.notes), reading.agents))
+
+
+def read_agents(table: Table, decimal: str | None, notes: Notes) -> pd.DataFrame:
+    """Ids come from the usual header, or else from the first column."""
+    require_at_most(f"agents in {table.name}", len(table), MAX_AGENTS, "Use fewer.")
+    column, name = find_role(table, "agent") or table.columns[0], Path(table.name).name
+    ids = identifiers(table.text(column))
+    notes.rows(f"{name}: skipped for want of an id under {column!r}", ids.isna())
+    notes.rows(f"{name}: skipped as duplicate ids", ids.duplicated() & ids.notna(), ids)
+    ids = ids.dropna().drop_duplicates()
+    if ids.empty:
+        raise InputError(f"{table.name} has no agents. Give it a column `agent` with an id in each row.")
+    table = table.with_cells(table.cells.loc[ids.index].drop(columns=column))
+    roles = {role: found for role in ("age", "sex") if (found := find_role(table, role))}
+    attributes = read_attributes(table, table.columns, roles, decimal, notes)
+    return pd.DataFrame({"agent": ids} | attributes).reset_index(drop=True)
+
+
+def merge_agents(first: pd.DataFrame | None, second: pd.DataFrame | None) -> pd.DataFrame | None:
+    """The agents and attributes of both. Where both have an attribute, the first's stands."""
+    if first is None or second is None:
+        return second if first is None else first
+    ids = pd.concat([first["agent"], second["agent"]]).drop_duplicates()
+    one, other = (agents.set_index("agent").reindex(ids) for agents in (first, second))
+    for name, values in other.items():
+        if name not in one or one[name].dtype == values.dtype:
+            one[name] = one[name].fillna(values) if name in one else values
+    return one.reset_index()
+
+
+def read_event_file(path: Path, domain: Domain, date_format: str | None, notes: Notes) -> tuple[Event, ...]:
+    """An event of a kind that the domain lacks becomes a note, which keeps its words."""
+    table = read_table(path, all_headers({}))
+    columns: dict[str, str] = {}
+    for role in ("start", "end", "announced", "kind", "strength", "text"):
+        if found := find_role(table, role, columns.values()):
+            columns[role] = found
+    if "start" not in columns:
+        raise InputError(
+            f"{path} needs a column `start` with each event's first day. It has {listed(table.columns)}."
+        )
+    table = table.with_cells(pd.DataFrame({role: table.cells[column] for role, column in columns.items()}))
+    order = read_dates(
+        table, [role for role in ("start", "end", "announced") if role in columns], date_format
+    ).order
+    if "kind" in columns:
+        kinds = table.text("kind").str.replace(" ", "_").str.lower()
+        spelt = {kind.replace(" ", "_").lower(): kind for kind in (*domain.event_kinds, "note")}
+        other = kinds.notna() & ~kinds.isin(spelt)
+        notes.rows(f"{path.name}: kept as notes, being none of {listed(domain.event_kinds)}", other, kinds)
+        table = table.with_cells(table.cells.assign(kind=kinds.map(spelt).astype("str")))
+    return read_events(StoredTable(table, {}, order), domain)
+
+
+def read_context(file: ContextFile, options: ImportOptions, notes: Notes) -> dict[str, pd.Series]:
+    table = by_rows(read_table(file.path, all_headers({"value": file.column or ""})))
+    date = date_column(table)
+    if file.column is not None:
+        columns = [find_header(table, file.column)]
+    elif close := find_role(table, "value:finance"):
+        columns = [close]
+    else:
+        columns = [column for column in numeric_columns(table) if column != date]
+    if date is None or not columns:
+        raise InputError(
+            f"{file.path} needs a column of dates and one of numbers. It has {listed(table.columns)}."
+        )
+    if len(columns) > 1 and (file.name is not None or len(table.columns) > _MOST_CONTEXT_COLUMNS):
+        raise InputError(
+            f"{file.path} has several series: {listed(map(repr, columns))}. Choose one, as FILE#COLUMN."
+        )
+    names = {f"series {_context_name(table, file, column)}": column for column in columns}
+    plain, said = ImportOptions(kind="series", domain="finance", decimal=options.decimal), Notes()
+    rows, settled = dated_values(
+        table, {"date": date} | names, _with_order(table, date, plain, options), said
+    )
+    notes.extend(f"{file.path.name}: {note}" for note in said)
+    return {name.removeprefix("series "): at_week_ends(rows, settled)[name] for name in names}
+
+
+def _with_order(table: Table, date: str, plain: ImportOptions, main: ImportOptions) -> ImportOptions:
+    """The main file's date format settles only what this file leaves open."""
+    try:
+        read_dates(table, [date])
+    except InputError:
+        return plain.changed(date_format=main.date_format, year=main.year)
+    return plain
+
+
+def _context_name(table: Table, file: ContextFile, column: str) -> str:
+    alone = table.with_cells(table.cells[[column]])
+    usual = next(
+        (role for role in ("stringency", "mobility", "vix", "yield") if find_role(alone, role)), None
+    )
+    name = file.name or usual or (file.path.stem if find_role(alone, "value:finance") else column)
+    if name.lower() in ("date", "value"):
+        raise InputError(f"A context series cannot be called {name!r}. Name it, as NAME={file.path.name}.")
+    return name

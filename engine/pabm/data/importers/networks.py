@@ -1,0 +1,136 @@
+"""A contact network: an edge list, an adjacency matrix, GraphML, GEXF or GML."""
+
+import re
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from pabm.data.folder.contents import DEFAULT_LAYER, check_layers
+from pabm.data.importers.attributes import identifiers
+from pabm.data.importers.notes import Notes
+from pabm.data.importers.options import ImportOptions
+from pabm.data.importers.reading import Reading
+from pabm.data.importers.roles import ask_for_column, chosen_columns, find_role
+from pabm.data.importers.span import selected_rows
+from pabm.data.tables.dates import DATE_TYPE
+from pabm.data.tables.header import unique_names
+from pabm.data.tables.numbers import holds_numbers, read_numbers
+from pabm.data.tables.table import Table
+from pabm.errors import InputError
+from pabm.limits import MAX_EDGES, require_at_most
+
+
+def read_edges(table: Table, options: ImportOptions) -> Reading:
+    """Each pair once in each layer, with its rows' weights added up."""
+    table, notes = selected_rows(_from_matrix(table) or _without_false_header(table), options), Notes()
+    require_at_most(f"edges in {table.name}", len(table), MAX_EDGES, "Use a sparser network.")
+    roles = edge_columns(table, options, notes)
+    for role in ("source", "target"):
+        if not roles.get(role):
+            raise ask_for_column(table, role, f"each link's {role}")
+    source, target = (identifiers(table.text(roles[end])) for end in ("source", "target"))
+    codes, ids = pd.concat([source, target], ignore_index=True).factorize()
+    ends = np.sort(codes.reshape(2, -1), axis=0)
+    edges = pd.DataFrame(
+        {"source": ends[0], "target": ends[1], "weight": 1.0, "layer": DEFAULT_LAYER}, source.index
+    )
+    if column := roles.get("weight"):
+        weight = read_numbers(table, column, options.decimal_mark)
+        notes.rows("Weights that are not numbers, taken as 1", weight.isna(), table.cells[column])
+        edges["weight"] = weight.fillna(1).clip(upper=1e20)
+    if column := roles.get("layer"):
+        edges["layer"] = table.text(column).str.lower().fillna(DEFAULT_LAYER)
+    loops = (edges["source"] == edges["target"]) & (edges["source"] >= 0)
+    notes.rows("Skipped for want of two ends", edges["source"] < 0)
+    notes.rows("Skipped as links from an agent to itself", loops)
+    notes.rows("Skipped for a weight of zero or less", edges["weight"] <= 0)
+    edges = edges[(edges["source"] >= 0) & ~loops & (edges["weight"] > 0)]
+    if edges.empty:
+        raise InputError(f"{table.name} has no link between two agents. Check the file and its columns.")
+    check_layers(tuple(edges["layer"].unique()), table.name)
+    pairs = edges.groupby(["layer", "source", "target"], as_index=False, sort=False)["weight"].sum()
+    if len(pairs) < len(edges):
+        notes.append(
+            f"{len(edges):,} links repeat {len(pairs):,} pairs. A pair's weight is the sum of its links'."
+        )
+    pairs = pairs.assign(source=ids.take(pairs["source"]), target=ids.take(pairs["target"]))
+    nothing = pd.DataFrame({"value": []}, pd.DatetimeIndex([], name="date", dtype=DATE_TYPE))
+    return Reading(
+        options.changed(columns=roles), nothing, notes, agents=pd.DataFrame({"agent": ids}), edges=pairs
+    )
+
+
+def edge_columns(table: Table, options: ImportOptions, notes: Notes) -> dict[str, str]:
+    roles = chosen_columns(table, options.columns)
+    for role in ("source", "target", "weight", "layer"):
+        suits = partial(holds_numbers, table) if role == "weight" else bool
+        if role not in roles and (found := find_role(table, role, roles.values(), suits)):
+            roles[role] = found
+    if (
+        "source" not in options.columns
+        and "target" not in options.columns
+        and not {"source", "target"} <= set(roles)
+    ):
+        free = [c for c in table.columns[:12] if c not in (roles.get("weight"), roles.get("layer"))]
+        if len(free) >= 2:
+            roles["source"], roles["target"] = max(pairwise(free), key=lambda pair: _likeness(table, *pair))
+        if len(free) > 2:
+            notes.append(f"The links' ends are taken from {roles['source']!r} and {roles['target']!r}.")
+        is_triple = not table.has_header and table.columns[2:] == free[2:] != [] and len(free) == 3
+        if (
+            is_triple
+            and roles["source"] == free[0]
+            and "weight" not in roles
+            and holds_numbers(table, free[2])
+        ):
+            roles["weight"] = free[2]
+            notes.append(f"The weights are taken from {free[2]!r}.")
+    return roles
+
+
+def _likeness(table: Table, one: str, other: str) -> float:
+    """The two ends of links hold the same ids, yet never the same in one row."""
+    left, right = table.text(one), table.text(other)
+    ids = [pd.Index(side.dropna().unique()) for side in (left, right)]
+    shared = len(ids[0].intersection(ids[1]))
+    return float(shared / max(len(ids[0]) + len(ids[1]) - shared, 1) - (left == right).mean())
+
+
+def _without_false_header(table: Table) -> Table:
+    """In a list of names with no header, the first pair looks like one, until its names come up again."""
+    names = [re.sub(r" \(\d+\)$", "", column) for column in table.columns]
+    if not table.has_header or len(names) < 2 or (find_role(table, "source") and find_role(table, "target")):
+        return table
+    if not (table.cells.empty or table.cells.iloc[:, :2].isin(names[:2]).any(axis=None)):
+        return table
+    first = pd.DataFrame([names], [table.cells.index[0] - 1 if len(table) else 1], table.columns, "str")
+    cells = pd.concat([first, table.cells]).set_axis(unique_names([""] * len(names)), axis=1)
+    return Table(table.name, cells, table.separator, table.titles, has_header=False)
+
+
+def _from_matrix(table: Table) -> Table | None:
+    """The links of a square table whose rows and columns are the same agents."""
+    cells, size = table.cells, len(table.columns) - 1
+    if not table.has_header and len(cells) == size + 1:
+        names, cells = list(cells.iloc[0, 1:]), cells.iloc[1:]
+    else:
+        names = table.columns[1:]
+    if size < 3 or len(cells) != size or list(cells.iloc[:, 0]) != names:
+        return None
+    flat = Table(
+        table.name,
+        pd.DataFrame({"weight": cells.iloc[:, 1:].to_numpy().ravel()}, dtype="str"),
+        table.separator,
+    )
+    weights = read_numbers(flat, "weight").fillna(0).to_numpy().reshape(size, size)
+    weights = np.maximum(weights, weights.T)
+    source, target = np.nonzero(np.triu(weights, 1))
+    ids = pd.array(names, "str")
+    # An agent with no link is named by a row with one end.
+    alone = np.setdiff1d(np.arange(size), np.r_[source, target])
+    links = pd.DataFrame({"source": ids[source], "target": ids[target], "weight": weights[source, target]})
+    return Table(
+        table.name, pd.concat([links, pd.DataFrame({"source": ids[alone], "weight": 1.0})], ignore_index=True)
+    )

@@ -1,0 +1,78 @@
+"""The choices behind an import."""
+
+from collections.abc import Mapping
+from datetime import date
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, ValidationError, model_validator
+
+from pabm.data.importers.roles import ROLES
+from pabm.errors import InputError, describe_invalid
+from pabm.limits import MAX_AGENTS, MAX_DAYS
+from pabm.settings.engine import DiseaseSettings
+from pabm.settings.section import Section
+
+_Day = Annotated[date, Field(ge=date(1700, 1, 1), le=date(2200, 1, 1))]
+
+
+class ImportOptions(Section):
+    """One that is left out is taken from the file where that is safe, and asked for where it is not."""
+
+    kind: Literal["cases", "series", "network"]
+    domain: str = "epidemic"
+    name: str | None = None
+    columns: dict[str, str] = Field(default_factory=dict)
+    """The header for each role. An empty header says that no column has the role."""
+    select: dict[str, str] = Field(default_factory=dict)
+    """Keep only the rows with these values under these headers."""
+    sheet: str | None = None
+    date_format: str | None = None
+    year: int | None = Field(default=None, ge=1700, le=2199)
+    """The year of the first date, where dates have none."""
+    decimal: Literal["point", "comma"] | None = None
+    start: _Day | None = None
+    end: _Day | None = None
+    incomplete_days: int = Field(default=0, ge=0, le=MAX_DAYS)
+    unknown: tuple[_Day, ...] = ()
+    """Days whose values are not to be trusted."""
+    interval: Literal["day", "week"] | None = None
+    week_date: Literal["first", "last"] | None = None
+    """Which day of its week a weekly row is dated by."""
+    cumulative: bool = False
+    sum_rows: bool = False
+    """Add up rows of the same date, such as those of several regions."""
+    cohort: int | None = Field(default=None, ge=1, le=MAX_AGENTS)
+    population: int | None = Field(default=None, ge=1, le=10**10)
+    agents: int | None = Field(default=None, ge=1, le=MAX_AGENTS)
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    disease: DiseaseSettings = DiseaseSettings()
+
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        if unknown := set(self.columns) - set(ROLES[self.kind]):
+            raise ValueError(f"{min(unknown)!r} is not a column role here; use {', '.join(ROLES[self.kind])}")
+        if self.start and self.end and self.end < self.start:
+            raise ValueError(f"--end {self.end} is before --start {self.start}")
+        if self.cohort and (self.population or self.agents):
+            raise ValueError("a --cohort is its own population; leave out --population and --agents")
+        if self.population and self.agents and self.agents > self.population:
+            raise ValueError("--agents cannot be more than --population")
+        if self.kind == "series" and self.domain not in ("epidemic", "finance", "attention"):
+            raise ValueError(f"a series is for epidemic, finance or attention, not for {self.domain!r}")
+        if self.kind == "cases" and self.domain != "epidemic":
+            raise ValueError("a line list is for the epidemic domain")
+        return self
+
+    @property
+    def decimal_mark(self) -> str | None:
+        return {"point": ".", "comma": ",", None: None}[self.decimal]
+
+    def changed(self, **changes: Any) -> "ImportOptions":
+        return import_options(self.model_dump() | changes)
+
+
+def import_options(values: Mapping[str, Any]) -> ImportOptions:
+    try:
+        return ImportOptions.model_validate(dict(values))
+    except ValidationError as error:
+        raise InputError(f"Cannot import with these options. {describe_invalid(error)}.") from error

@@ -1,0 +1,117 @@
+"""Which rows and which days of a file are imported."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from pabm.data.importers.notes import Notes
+from pabm.data.importers.options import ImportOptions
+from pabm.data.importers.roles import find_header
+from pabm.data.tables.dates import Dates, read_dates
+from pabm.data.tables.table import OpenQuestion, Table, listed, quoted
+from pabm.errors import InputError
+from pabm.limits import MAX_DAYS
+
+_STRAY_AFTER = pd.Timedelta(days=60)
+_STRAY_BEFORE = pd.Timedelta(days=180)
+"""Longer, since an outbreak often begins with a few cases and a pause."""
+
+
+def selected_rows(table: Table, options: ImportOptions) -> Table:
+    for header, value in options.select.items():
+        text = table.cells[find_header(table, header)].astype("str").fillna("")
+        kept = text.str.lower() == value.strip().lower()
+        if not kept.any():
+            problem = f"No row of {table.name} has {value!r} under {header!r}, only {listed(text.unique())}."
+            raise OpenQuestion(problem, "select", "Check --select.")
+        table = table.with_cells(table.cells[kept])
+    if not len(table):
+        raise InputError(f"{table.name} has a header but no rows. Export it again.")
+    return table
+
+
+def dates_in(table: Table, columns: Sequence[str], options: ImportOptions) -> Dates:
+    """A few cells of the first column may be no dates. If many are, it is the reading that is wrong."""
+    dates = read_dates(table, list(dict.fromkeys(columns)), options.date_format, options.year)
+    first = dates.columns[columns[0]]
+    if first.hasnans:
+        text = table.text(columns[0])
+        unread = text[first.isna()].dropna()
+        if first.isna().all() and unread.empty:
+            raise InputError(f"{table.name} has no dates under {columns[0]!r}. Name another with --column.")
+        if first.isna().all() or unread.str.contains(r"^\d").sum() > max(2, 0.2 * text.count()):
+            form = f" in the format {options.date_format}" if options.date_format else ""
+            problem = (
+                f"{table.name}, row {unread.index[0]}, column {columns[0]!r}: {quoted(unread.iloc[0])} is not "
+                f"a day's date{form}, and neither are {len(unread) - 1:,} others."
+            )
+            raise OpenQuestion(
+                problem, "date_format", "Check the column, or give --date-format, such as %d/%m/%Y."
+            )
+    return dates
+
+
+def within(dates: pd.Series, options: ImportOptions, name: str) -> pd.Series:
+    """Which dates lie from `start` to `end`. A few that lie far from all others need a decision."""
+    inside = dates.between(
+        pd.Timestamp(options.start or dates.min()), pd.Timestamp(options.end or dates.max())
+    )
+    if not inside.any():
+        problem = (
+            f"{name} runs from {dates.min():%Y-%m-%d} to {dates.max():%Y-%m-%d}, outside the chosen dates."
+        )
+        raise OpenQuestion(problem, "start" if options.start else "end", "Change --start or --end.")
+    first, last = main_stretch(dates[inside])
+    for option, edge, stray in (
+        ("end", last, inside & (dates > last)),
+        ("start", first, inside & (dates < first)),
+    ):
+        if stray.any() and getattr(options, option) is None:
+            strays = dates[stray].sort_values(ascending=option == "end")
+            shown = listed(f"{day:%Y-%m-%d} in row {row}" for row, day in strays.items())
+            problem = (
+                f"{name} has stray dates: {shown}. All others lie from {first:%Y-%m-%d} to {last:%Y-%m-%d}."
+            )
+            fix = (
+                f"Leave them out with --{option} {edge:%Y-%m-%d}, or keep them with "
+                f"--{option} {strays.iloc[-1]:%Y-%m-%d}."
+            )
+            raise OpenQuestion(problem, option, fix, [f"{edge:%Y-%m-%d}", f"{strays.iloc[-1]:%Y-%m-%d}"])
+    return inside
+
+
+def main_stretch(dates: pd.Series) -> tuple[pd.Timestamp, pd.Timestamp]:
+    """The first and last date, not counting a handful beyond a long gap."""
+    counts = dates.value_counts().sort_index()
+    days, total = counts.index, int(counts.sum())
+    gaps, before = days[1:] - days[:-1], counts.cumsum().to_numpy()[:-1]
+    few = min(max(3, total // 200), total // 3)
+    early = np.flatnonzero((gaps > _STRAY_BEFORE) & (before <= few))
+    late = np.flatnonzero((gaps > _STRAY_AFTER) & (total - before <= few))
+    return days[early[-1] + 1 if len(early) else 0], days[late[0] if len(late) else -1]
+
+
+def require_few_days(days: pd.DatetimeIndex, name: str) -> None:
+    if len(days) > MAX_DAYS:
+        problem = f"{name} covers {len(days):,} days, which is over the limit of {MAX_DAYS:,}."
+        fix = f"Keep fewer with --start, such as --start {days[-364]:%Y-%m-%d}."
+        raise OpenQuestion(problem, "start", fix, [f"{days[-364]:%Y-%m-%d}"])
+
+
+def with_unknown_days(observed: pd.DataFrame, options: ImportOptions, notes: Notes) -> pd.DataFrame:
+    """Apply the user's marks. With weekly data a marked day stands for its week."""
+    marked = pd.DatetimeIndex(sorted(set(options.unknown)))
+    notes.tally("Days to mark as unknown that are not in the data", marked[~marked.isin(observed.index)])
+    marked = marked[marked.isin(observed.index)]
+    notes.tally("Marked as unknown", marked)
+    if options.interval == "week":
+        marked = marked + pd.to_timedelta(6 - (marked - observed.index[0]).days % 7, "D")
+    values = observed["value"].mask(observed.index.isin(marked))
+    if not values.iloc[: max(len(values) - options.incomplete_days, 0)].notna().any():
+        raise OpenQuestion(
+            f"None of the {len(values):,} days is both known and complete.",
+            "incomplete_days",
+            "Lower --incomplete-days, or mark fewer days as unknown.",
+        )
+    return observed.assign(value=values)

@@ -1,0 +1,29 @@
+"""Getting data in, for the command line and the studio."""
+
+from pabm.data.folder import load_dataset, save_dataset
+from pabm.data.folder.saving import check_destination
+from pabm.data.importers.edits import mark_unknown
+from pabm.data.importers.joined import ContextFile, JoinedFiles
+from pabm.data.importers.options import ImportOptions, import_options
+from pabm.data.importers.pipeline import import_file, options_for_update, update_from_file
+from pabm.data.importers.presets import DISEASES, disease_periods
+from pabm.data.importers.summary import summary
+from pabm.data.tables.table import OpenQuestion
+
+__all__ = [
+    "DISEASES",
+    "ContextFile",
+    "ImportOptions",
+    "JoinedFiles",
+    "OpenQuestion",
+    "check_destination",
+    "disease_periods",
+    "import_file",
+    "import_options",
+    "load_dataset",
+    "mark_unknown",
+    "options_for_update",
+    "save_dataset",
+    "summary",
+    "update_from_file",
+]
