@@ -23,7 +23,7 @@ def most_ambiguous(probabilities: Floats, alpha: float) -> Ints:
     leaving = probabilities.sum(axis=1)
     entropy = entr(probabilities).sum(axis=1) + entr(np.clip(1 - leaving, 0, 1))
     rows = np.argsort(-entropy, kind="stable")[: round(alpha * len(entropy))]
-    return rows[leaving[rows] > 0]
+    return np.compress(leaving[rows] > 0, rows)
 
 
 def adjust_agents(

@@ -1,0 +1,1 @@
+"""Choosing a language model, and watching what it uses."""

@@ -1,0 +1,95 @@
+"""The dialog that sets up a language model."""
+
+from pydantic import ValidationError
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QMessageBox,
+    QPushButton,
+    QTabWidget,
+    QVBoxLayout,
+    QWidget,
+)
+
+from pabm import InputError
+from pabm.errors import describe_invalid
+from pabm.frontend.llm import LlmSettings, clear_cache, save_key
+from pabm_studio.llm.option_page import LIMITS, REQUESTS, OptionPage
+from pabm_studio.llm.server_page import ServerPage
+from pabm_studio.llm.template_page import TemplatePage
+from pabm_studio.llm.text import plain_label
+
+_Button = QDialogButtonBox.StandardButton
+
+
+class ProviderDialog(QDialog):
+    """Once accepted, `llm_settings` holds the choices. A key goes to the keyring, never into them."""
+
+    def __init__(self, llm: LlmSettings, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Language model")
+        self.resize(660, 470)
+        self.llm_settings = llm
+        self.server = ServerPage(llm, self._current)
+        self.limits = OptionPage(llm, LIMITS)
+        self.requests = OptionPage(llm, REQUESTS)
+        self.templates = TemplatePage(llm)
+        self.clear_button = QPushButton("Clear the cache", autoDefault=False)
+        self.clear_button.clicked.connect(self._clear_cache)
+        self.limits.form.addRow(self.clear_button, plain_label("Deletes every stored reply."))
+        self.problem = plain_label()
+        self.problem.hide()
+
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.server, "Server")
+        self.tabs.addTab(self.limits, "Cost and caps")
+        self.tabs.addTab(self.requests, "Requests")
+        self.tabs.addTab(self.templates, "Prompts")
+        buttons = QDialogButtonBox(_Button.Ok | _Button.Cancel)
+        buttons.button(_Button.Ok).setText("Use this model")
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        self.finished.connect(self.server.errand.stop)
+        layout = QVBoxLayout(self)
+        for widget in (self.tabs, self.problem, buttons):
+            layout.addWidget(widget)
+
+    def accept(self) -> None:
+        key = self.server.key.text().strip()
+        try:
+            llm = self._current()
+            if not llm.model:
+                raise InputError("Choose a model: press List models, or type its name.")
+            kept = not key or save_key(llm.base_url, key)
+        except InputError as error:
+            self.problem.setText(str(error))
+            self.problem.show()
+            return
+        if not kept:
+            QMessageBox.information(
+                self,
+                "No keyring",
+                "This system has no working keyring, so the key is held in memory until you quit.",
+            )
+        self.llm_settings = llm
+        super().accept()
+
+    def _current(self) -> LlmSettings:
+        values = (
+            self.server.values() | self.limits.values() | self.requests.values() | self.templates.values()
+        )
+        try:
+            llm = LlmSettings.model_validate(values)
+        except ValidationError as error:
+            raise InputError(describe_invalid(error)) from error
+        if not llm.base_url:
+            raise InputError("Choose a provider, or type a server's address.")
+        # What is left at its default stays unset, so that a preset can still supply it.
+        return LlmSettings.model_validate(
+            llm.model_dump(include=self.llm_settings.model_fields_set) | llm.model_dump(exclude_defaults=True)
+        )
+
+    def _clear_cache(self) -> None:
+        question = "Delete every stored reply? Repeating a run will then call the model again."
+        if QMessageBox.question(self, "Clear the cache", question) == QMessageBox.StandardButton.Yes:
+            clear_cache()

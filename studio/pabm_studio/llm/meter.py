@@ -1,0 +1,57 @@
+"""The status bar's account of the reasoner: an estimate before a run, and a live count during it."""
+
+import html
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QStyle, QToolButton, QWidget
+
+from pabm import Dataset, Settings
+from pabm.frontend.llm import Usage, estimate_usage
+
+_LONGEST_NAME = 24
+
+
+class Meter(QToolButton):
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent, autoRaise=True)
+        self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self._shown = ""
+        self.show_usage(Settings(), None)
+
+    def show_estimate(self, dataset: Dataset, settings: Settings) -> None:
+        if settings.reasoner != "llm":
+            self.show_usage(settings, None)
+            return
+        estimate = estimate_usage(dataset, settings)
+        parts = [_name(settings), f"about {estimate.calls:,} calls", _cost(estimate.cost)]
+        self._show(parts, str(estimate), warn=bool(estimate.passed_caps))
+
+    def show_usage(self, settings: Settings, usage: Usage | None) -> None:
+        if settings.reasoner != "llm":
+            self._show(["Rules (offline)", "0 calls"], "No language model is used, and nothing is sent.")
+            return
+        usage = usage or Usage(cost=settings.llm.cost_of(0, 0))
+        parts = [_name(settings), f"{usage.calls:,} calls", f"{usage.tokens:,} tokens", _cost(usage.cost)]
+        if usage.fallbacks:
+            parts.append(f"{usage.fallbacks:,} fell back")
+        self._show(parts, f"{settings.llm.base_url}: {usage}", warn=usage.fallbacks > 0)
+
+    def _show(self, parts: list[str], tip: str, warn: bool = False) -> None:
+        if tip + parts[0] == self._shown:
+            return
+        self._shown = tip + parts[0]
+        self.setText(" · ".join(parts).replace("&", "&&"))
+        self.setToolTip(f"<p>{html.escape(tip)}</p><p>Click to choose a language model.</p>")
+        self.setIcon(
+            self.style().standardIcon(QStyle.StandardPixmap.SP_MessageBoxWarning) if warn else QIcon()
+        )
+
+
+def _name(settings: Settings) -> str:
+    name = settings.llm.model or "No model chosen"
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
+
+
+def _cost(cost: float | None) -> str:
+    return "cost unknown" if cost is None else f"cost {cost:,.{2 if cost >= 1 else 3}f}"

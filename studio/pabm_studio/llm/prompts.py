@@ -1,0 +1,82 @@
+"""The two questions that a run with a language model puts to the user: before it starts, and at a cap."""
+
+import threading
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QMessageBox, QWidget
+
+from pabm import Cancelled, Dataset, Settings
+from pabm.frontend.llm import estimate_usage
+from pabm_studio.llm.privacy import what_leaves
+
+_Role = QMessageBox.ButtonRole
+
+
+def confirm_run(parent: QWidget, dataset: Dataset, settings: Settings) -> bool:
+    """Names the server, since settings that came in someone's run file may name any."""
+    box = _question(
+        parent,
+        "Run with a language model",
+        f"{settings.llm.model} at {settings.llm.base_url}\n\n{estimate_usage(dataset, settings)} "
+        f"Replies in the cache cost nothing.\n\n{what_leaves(settings.llm)}",
+    )
+    run = box.addButton("Run", _Role.AcceptRole)
+    box.addButton(QMessageBox.StandardButton.Cancel)
+    box.exec()
+    box.deleteLater()
+    return box.clickedButton() is run
+
+
+class CapPrompt(QObject):
+    """`ask` holds the worker until the user has chosen."""
+
+    _asked = Signal(str)
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.box: QMessageBox | None = None
+        self._window = parent
+        self._chosen = threading.Event()
+        self._choice: _Role | None = None
+        self._asked.connect(self._show, Qt.ConnectionType.QueuedConnection)
+
+    def ask(self, message: str) -> bool:
+        """On the worker thread. True allows as much again, and False goes on with the rules."""
+        self._choice = None
+        self._chosen.clear()
+        self._asked.emit(message)
+        self._chosen.wait()
+        if self._choice not in (_Role.YesRole, _Role.NoRole):
+            raise Cancelled("Stopped at the language model's cap.")
+        return self._choice == _Role.YesRole
+
+    def release(self) -> None:
+        """Let a waiting worker go, as if the user had chosen to stop."""
+        self._chosen.set()
+        if self.box is not None:
+            self.box.done(0)
+
+    def _show(self, message: str) -> None:
+        if self._chosen.is_set():
+            return
+        self.box = _question(
+            self._window, "Cap reached", f"{message}\n\nThe run is paused, and nothing is lost."
+        )
+        self.box.addButton("Allow as much again", _Role.YesRole)
+        self.box.setDefaultButton(self.box.addButton("Go on with the rules", _Role.NoRole))
+        self.box.setEscapeButton(self.box.addButton("Stop here", _Role.RejectRole))
+        self.box.finished.connect(self._answered)
+        self.box.open()
+
+    def _answered(self) -> None:
+        box, self.box = self.box, None
+        if box is not None:
+            self._choice = box.buttonRole(box.clickedButton()) if box.clickedButton() else None
+            box.deleteLater()
+        self._chosen.set()
+
+
+def _question(parent: QWidget, title: str, text: str) -> QMessageBox:
+    box = QMessageBox(QMessageBox.Icon.Question, title, text, parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    return box

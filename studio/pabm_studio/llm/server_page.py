@@ -1,0 +1,148 @@
+"""Which server and model, its key, and whether they work."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtWidgets import QComboBox, QFormLayout, QHBoxLayout, QLineEdit, QPushButton, QWidget
+
+from pabm import InputError, Progress
+from pabm.frontend import llm as engine
+from pabm.frontend.llm import LlmSettings
+from pabm_studio.llm.errand import Errand
+from pabm_studio.llm.privacy import what_leaves
+from pabm_studio.llm.text import plain_label, text_view
+
+_OTHER = "Another server"
+
+
+class ServerPage(QWidget):
+    def __init__(self, llm: LlmSettings, current: Callable[[], LlmSettings]) -> None:
+        """`current` gives the whole dialog's settings, or raises `InputError`."""
+        super().__init__()
+        self._current = current
+        self._server = ""
+        self.errand = Errand(self)
+        self.preset = QComboBox()
+        self.preset.addItems([*engine.PRESETS, _OTHER])
+        self.address = QLineEdit(llm.base_url, placeholderText="Choose a provider, or type an address")
+        self.key = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
+        self.forget = QPushButton("Forget key", autoDefault=False)
+        self.model = QComboBox(editable=True)
+        self.model.setEditText(llm.model)
+        self.list_button = QPushButton("List models", autoDefault=False)
+        self.test_button = QPushButton("Test connection", autoDefault=False)
+        self.outcome = text_view(
+            "The test makes two calls, and checks that the model tells a lockdown from a reopening."
+        )
+        self.privacy = plain_label()
+
+        form = QFormLayout(self)
+        form.addRow("Provider", self.preset)
+        form.addRow("Address", self.address)
+        form.addRow("Key", _beside(self.key, self.forget))
+        form.addRow("Model", _beside(self.model, self.list_button))
+        form.addRow("Your data", self.privacy)
+        form.addRow(self.test_button, self.outcome)
+
+        self.preset.textActivated.connect(self._use_preset)
+        self.address.textChanged.connect(self._address_changed)
+        self.address.editingFinished.connect(self._describe_key)
+        self.forget.clicked.connect(self._forget_key)
+        self.list_button.clicked.connect(self._list_models)
+        self.test_button.clicked.connect(self._test)
+        self._address_changed()
+        self._describe_key()
+
+    def values(self) -> dict[str, object]:
+        return {"base_url": self.address.text(), "model": self.model.currentText().strip()}
+
+    def _use_preset(self, name: str) -> None:
+        self.address.setText(engine.PRESETS.get(name, ""))
+        self.model.clear()
+        self._describe_key()
+
+    def _plain_settings(self) -> LlmSettings:
+        try:
+            return LlmSettings(base_url=self.address.text())
+        except ValueError:  # An address that is still being typed.
+            return LlmSettings()
+
+    def _address_changed(self) -> None:
+        llm = self._plain_settings()
+        presets = {address: name for name, address in engine.PRESETS.items()}
+        self.preset.setCurrentText(presets.get(llm.base_url, _OTHER))
+        self.privacy.setText(what_leaves(llm))
+        server = engine.server_of(llm.base_url) if llm.base_url else ""
+        if self._server and server != self._server:
+            self.key.clear()  # It was typed for the other server.
+        self._server = server
+        self.errand.stop()
+        self.outcome.clear()
+
+    def _describe_key(self) -> None:
+        llm = self._plain_settings()
+        try:
+            known = bool(llm.base_url) and engine.has_key(llm.base_url)
+        except InputError as error:
+            known = False
+            self.outcome.setPlainText(str(error))
+        self.forget.setEnabled(known)
+        self.key.setPlaceholderText(
+            "A key is set for this server; type to replace it"
+            if known
+            else "A local server seldom needs one"
+            if llm.is_local
+            else "Kept in the system keyring, for this server only"
+        )
+
+    def _forget_key(self) -> None:
+        address = self.address.text()
+        try:
+            engine.forget_key(address)
+            remains = engine.has_key(address)
+        except InputError as error:
+            self.outcome.setPlainText(str(error))
+            return
+        self.outcome.setPlainText(
+            "The key in OPENAI_API_KEY still applies." if remains else "The key is forgotten."
+        )
+        self._describe_key()
+
+    def _list_models(self) -> None:
+        self._start("Asking for the server's models…", engine.list_models, self._show_models)
+
+    def _test(self) -> None:
+        self._start(
+            "Asking the model…",
+            engine.check_connection,
+            lambda report: self.outcome.setPlainText(str(report)),
+        )
+
+    def _start(
+        self, message: str, work: Callable[[LlmSettings, Progress, str], Any], done: Callable[[Any], None]
+    ) -> None:
+        try:
+            llm, key = self._current(), self.key.text().strip()
+        except InputError as error:
+            self.outcome.setPlainText(str(error))
+            return
+        self.outcome.setPlainText(message)
+        self.errand.start(lambda progress: work(llm, progress, key), done, self.outcome.setPlainText)
+
+    def _show_models(self, names: list[str]) -> None:
+        chosen = self.model.currentText()
+        self.model.clear()
+        self.model.addItems(names)
+        self.model.setEditText(chosen or (names[0] if len(names) == 1 else ""))
+        self.outcome.setPlainText(
+            f"The server offers {len(names)} model{'' if len(names) == 1 else 's'}; see the Model list."
+            if names
+            else "The server has no model. Load one there first."
+        )
+
+
+def _beside(field: QWidget, button: QPushButton) -> QHBoxLayout:
+    row = QHBoxLayout()
+    row.addWidget(field, 1)
+    row.addWidget(button)
+    return row

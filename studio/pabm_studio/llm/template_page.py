@@ -1,0 +1,63 @@
+"""Viewing the prompt templates, and overriding them."""
+
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QPlainTextEdit, QPushButton, QVBoxLayout, QWidget
+
+from pabm import InputError
+from pabm.frontend.llm import VARIABLES, LlmSettings, Role, check_template, default_template
+from pabm_studio.llm.text import plain_label
+from pabm_studio.reasoning.wording import ROLES
+
+_HELP = (
+    f"A template can insert {', '.join(f'{{{{ {name} }}}}' for name in VARIABLES)}, and test them with "
+    "{% if %}. The reply's keys and bounds are fixed."
+)
+
+
+class TemplatePage(QWidget):
+    def __init__(self, llm: LlmSettings) -> None:
+        super().__init__()
+        self._own: dict[Role, str] = dict(llm.templates)
+        self.role = QComboBox()
+        for role, label in ROLES.items():
+            self.role.addItem(label, role)
+        self.restore = QPushButton("Restore the default", autoDefault=False)
+        self.editor = QPlainTextEdit()
+        self.status = plain_label()
+
+        top = QHBoxLayout()
+        top.addWidget(self.role, 1)
+        top.addWidget(self.restore)
+        layout = QVBoxLayout(self)
+        layout.addLayout(top)
+        layout.addWidget(self.editor, 1)
+        layout.addWidget(self.status)
+
+        self.role.currentIndexChanged.connect(self._load)
+        self.editor.textChanged.connect(self._edited)
+        self.restore.clicked.connect(self._restore)
+        self._load()
+
+    def values(self) -> dict[str, object]:
+        for role, template in self._own.items():
+            check_template(role, template)
+        return {"templates": dict(self._own)}
+
+    def _load(self) -> None:
+        role = self.role.currentData()
+        self.editor.setPlainText(self._own.get(role) or default_template(role))
+
+    def _restore(self) -> None:
+        self.editor.setPlainText(default_template(self.role.currentData()))
+
+    def _edited(self) -> None:
+        role, text = self.role.currentData(), self.editor.toPlainText()
+        self._own.pop(role, None)
+        if text.strip() and text != default_template(role):
+            self._own[role] = text
+        self.restore.setEnabled(text != default_template(role))
+        try:
+            check_template(role, text)
+        except InputError as error:
+            self.status.setText(str(error))
+        else:
+            self.status.setText(_HELP)

@@ -1,0 +1,1 @@
+"""Browsing what the symbolic agents were asked, and what they answered."""

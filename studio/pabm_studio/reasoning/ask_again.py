@@ -1,0 +1,64 @@
+"""Editing a prompt and asking again, beside the original answer."""
+
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QGridLayout, QPlainTextEdit, QWidget
+
+from pabm.frontend.llm import Answer, Exchange, LlmSettings, ask_again
+from pabm_studio.llm.errand import Errand
+from pabm_studio.llm.text import plain_label, text_view
+from pabm_studio.reasoning import wording
+
+
+class AskAgainDialog(QDialog):
+    def __init__(self, exchange: Exchange, prompt: str, llm: LlmSettings, parent: QWidget) -> None:
+        """`llm` is the user's own choice of server, whatever the run's was."""
+        super().__init__(parent)
+        self.setWindowTitle(f"Ask again: {wording.role_of(exchange)}, {wording.date_of(exchange)}")
+        self.resize(980, 620)
+        self._exchange, self._llm = exchange, llm
+        self._errand = Errand(self)
+        original_prompt, self.original_answer = text_view(), text_view()
+        original_prompt.setPlainText(prompt)
+        self.original_answer.setPlainText(wording.describe_answer(exchange.answer))
+        self.editor = QPlainTextEdit(prompt)
+        self.new_answer = text_view("Edit the prompt above, then press Ask.")
+
+        ready = bool(llm.base_url and llm.model)
+        note = (
+            f"Ask makes one call to {llm.model} at {llm.host}. The run does not change."
+            if ready
+            else "To ask, first choose a language model: click the reasoner's name in the status bar."
+        )
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+        self.ask_button = buttons.addButton("Ask", QDialogButtonBox.ButtonRole.ActionRole)
+        self.ask_button.setEnabled(ready)
+        self.ask_button.clicked.connect(self._ask)
+        buttons.rejected.connect(self.reject)
+        self.finished.connect(self._errand.stop)
+
+        original = "Original prompt" if exchange.answer.prompt else "Original prompt (not sent)"
+        rows = [
+            (plain_label(original), plain_label("Your prompt")),
+            (original_prompt, self.editor),
+            (plain_label("Original answer"), plain_label("New answer")),
+            (self.original_answer, self.new_answer),
+            (plain_label(note), buttons),
+        ]
+        grid = QGridLayout(self)
+        for row, widgets in enumerate(rows):
+            for column, widget in enumerate(widgets):
+                grid.addWidget(widget, row, column)
+                grid.setColumnStretch(column, 1)
+        grid.setRowStretch(1, 5)
+        grid.setRowStretch(3, 2)
+
+    def _ask(self) -> None:
+        exchange, prompt, llm = self._exchange, self.editor.toPlainText(), self._llm
+        self.new_answer.setPlainText("Asking…")
+        self._errand.start(
+            lambda progress: ask_again(exchange, prompt, llm, progress),
+            self._show,
+            self.new_answer.setPlainText,
+        )
+
+    def _show(self, answer: Answer) -> None:
+        self.new_answer.setPlainText(f"{wording.describe_answer(answer)}\n\nThe reply: {answer.reply}")

@@ -1,0 +1,179 @@
+"""The reasoning log: a table to filter and search, beside the selected exchange."""
+
+from collections.abc import Mapping, Sequence
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QHBoxLayout,
+    QLineEdit,
+    QPushButton,
+    QSplitter,
+    QTableView,
+    QVBoxLayout,
+    QWidget,
+)
+
+from pabm.frontend.llm import Domain, Exchange, LlmSettings
+from pabm_studio.llm.text import plain_label
+from pabm_studio.reasoning import wording
+from pabm_studio.reasoning.ask_again import AskAgainDialog
+from pabm_studio.reasoning.details import ExchangeView
+from pabm_studio.reasoning.table import ExchangeTable, Filter
+
+_COLUMN_SAMPLES = ("28 May 2020", "Cautious commuters", "StateAgent S", "From cache")
+
+
+class ReasoningBrowser(QWidget):
+    exchange_selected = Signal(object)
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self._domain: Domain | None = None
+        self._run_llm = self._own_llm = LlmSettings()
+        self._day = 0
+        self.model = ExchangeTable(self)
+        self.search = QLineEdit(placeholderText="Search answers and inputs", clearButtonEnabled=True)
+        self.today_only = QCheckBox("This day only")
+        self.today_only.setChecked(True)
+        self.cluster = _choices("All clusters", {})
+        self.role = _choices("All roles", wording.ROLES)
+        self.source = _choices("Any status", wording.SOURCES)
+        self.count = plain_label(wrap=False)
+        self.ask_button = QPushButton("Ask again…", enabled=False)
+        self.ask_button.setToolTip(
+            "Edit the selected prompt and put it to a language model. The run does not change."
+        )
+        self.table = self._make_table()
+        self.details = ExchangeView()
+        self._lay_out()
+
+        self.search.textChanged.connect(self._filter)
+        self.today_only.toggled.connect(self._filter)
+        for choice in (self.cluster, self.role, self.source):
+            choice.currentIndexChanged.connect(self._filter)
+        self.model.scanned.connect(self._count)
+        self.model.modelReset.connect(self._show_selection)
+        self.table.selectionModel().selectionChanged.connect(self._show_selection)
+        self.ask_button.clicked.connect(self._ask_again)
+        self._filter()
+
+    def set_run(self, domain: Domain, llm: LlmSettings, cluster_names: Sequence[str]) -> None:
+        """Start on an empty log. `llm` is the run's own settings, which shaped its prompts."""
+        self._domain, self._run_llm = domain, llm
+        self.model.set_exchanges(())
+        self.set_cluster_names(cluster_names)
+
+    def set_cluster_names(self, names: Sequence[str]) -> None:
+        self.model.cluster_names = names
+        self.cluster.setCurrentIndex(0)
+        while self.cluster.count() > 1:
+            self.cluster.removeItem(1)
+        for cluster, name in enumerate(names):
+            self.cluster.addItem(name, cluster)
+
+    def set_exchanges(self, exchanges: Sequence[Exchange]) -> None:
+        self.model.set_exchanges(exchanges)
+
+    def set_provider(self, llm: LlmSettings) -> None:
+        """The model that Ask again calls."""
+        self._own_llm = llm
+
+    def set_day(self, day: int) -> None:
+        self._day = day
+        self._filter()
+
+    def set_cluster(self, cluster: int | None) -> None:
+        self.cluster.setCurrentIndex(max(self.cluster.findData(cluster), 0))
+
+    def shut_down(self) -> None:
+        self.model.stop()
+        for dialog in self.findChildren(AskAgainDialog):
+            dialog.reject()
+
+    @property
+    def selected(self) -> Exchange | None:
+        rows = self.table.selectionModel().selectedRows()
+        return self.model.rows[rows[0].row()] if rows else None
+
+    def _make_table(self) -> QTableView:
+        table = QTableView(wordWrap=False, showGrid=False, alternatingRowColors=True)
+        table.setModel(self.model)
+        table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        table.verticalHeader().hide()
+        table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        header = table.horizontalHeader()
+        header.setStretchLastSection(True)
+        header.setHighlightSections(False)
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        for column, sample in enumerate(_COLUMN_SAMPLES):
+            table.setColumnWidth(column, self.fontMetrics().horizontalAdvance(sample) + 20)
+        return table
+
+    def _lay_out(self) -> None:
+        filters = QHBoxLayout()
+        filters.addWidget(self.search, 1)
+        for widget in (self.today_only, self.cluster, self.role, self.source, self.count, self.ask_button):
+            filters.addWidget(widget)
+        panes = QSplitter(childrenCollapsible=False)
+        panes.addWidget(self.table)
+        panes.addWidget(self.details)
+        panes.setSizes([6_000, 4_000])
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(4, 4, 4, 4)
+        layout.addLayout(filters)
+        layout.addWidget(panes, 1)
+
+    def _filter(self) -> None:
+        """The same agent stays selected, so that moving the day shows how its reasoning changes."""
+        before = self.selected
+        self.model.set_filter(
+            Filter(
+                self._day if self.today_only.isChecked() else None,
+                self.cluster.currentData(),
+                self.role.currentData(),
+                self.source.currentData(),
+                tuple(self.search.text().casefold().replace("→", "->").split()),
+            )
+        )
+        if before is not None and self.selected is None:
+            rows = [row for row, exchange in enumerate(self.model.rows) if _seat(exchange) == _seat(before)]
+            if rows:
+                self.table.selectRow(min(rows, key=lambda row: abs(self.model.rows[row].day - before.day)))
+        self._count()
+
+    def _count(self) -> None:
+        shown, total = len(self.model.rows), len(self.model.exchanges)
+        searching = "…" if self.model.is_scanning else ""
+        self.count.setText(f"{shown:,} of {total:,}{searching}" if total else "Run to fill this log")
+
+    def _show_selection(self) -> None:
+        exchange = self.selected
+        self.ask_button.setEnabled(exchange is not None)
+        if exchange is None or self._domain is None:
+            self.details.show_nothing()
+        else:
+            self.details.show_exchange(exchange, self._domain, self._run_llm)
+            if self.table.hasFocus():
+                self.exchange_selected.emit(exchange)
+
+    def _ask_again(self) -> None:
+        if (exchange := self.selected) is not None:
+            dialog = AskAgainDialog(exchange, self.details.prompt.toPlainText(), self._own_llm, self)
+            dialog.finished.connect(dialog.deleteLater)
+            dialog.show()
+
+
+def _seat(exchange: Exchange) -> tuple[object, ...]:
+    return exchange.cluster, exchange.role, exchange.state, exchange.agent, exchange.nowcast
+
+
+def _choices(everything: str, labels: Mapping[str, str]) -> QComboBox:
+    choice = QComboBox(minimumContentsLength=9)
+    choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    choice.addItem(everything, None)
+    for value, label in labels.items():
+        choice.addItem(label, value)
+    return choice

@@ -1,0 +1,80 @@
+"""An exchange in words."""
+
+from collections.abc import Sequence
+
+from pabm.frontend.llm import Answer, Exchange
+
+ROLES = {
+    "meta": "MetaAgent",
+    "state": "StateAgent",
+    "entity": "EntityAgent",
+    "probe": "ANCHOR probe",
+    "anchor": "Anchor judgment",
+}
+SOURCES = {
+    "rules": "Rules",
+    "ok": "Answered",
+    "reused": "Reused",
+    "cached": "From cache",
+    "fallback": "Fell back",
+}
+
+
+def source_of(answer: Answer) -> str:
+    """A key of `SOURCES`."""
+    return "rules" if answer.status == "ok" and answer.reasoner == "rules" else answer.status
+
+
+def role_of(exchange: Exchange) -> str:
+    role = ROLES[exchange.role]
+    if exchange.agent is not None:
+        role += f" in {exchange.state}"
+    elif exchange.role == "state":
+        role = f"{role} {exchange.state}" if exchange.state else "Generalist"
+    return f"{role}, nowcast" if exchange.nowcast else role
+
+
+def date_of(exchange: Exchange) -> str:
+    return "Clustering" if exchange.cluster < 0 else f"{exchange.date.day} {exchange.date:%b %Y}"
+
+
+def cluster_of(exchange: Exchange, names: Sequence[str]) -> str:
+    if exchange.cluster < 0:
+        return ""
+    return names[exchange.cluster] if exchange.cluster < len(names) else f"Cluster {exchange.cluster}"
+
+
+def hazards_of(answer: Answer) -> str:
+    return "  ".join(f"{name.replace('->', '→')} ×{value:.2f}" for name, value in answer.multipliers.items())
+
+
+def author_of(answer: Answer) -> str:
+    if answer.reasoner == "rules":
+        return "the rules, in place of the language model" if answer.status == "fallback" else "the rules"
+    return answer.reasoner.replace("llm:", "the language model ", 1)
+
+
+def describe_answer(answer: Answer) -> str:
+    numbers = f"{hazards_of(answer)}  (uncertainty {answer.uncertainty:.2f})" if answer.multipliers else ""
+    facts = f"Answered by {author_of(answer)}."
+    if answer.status == "cached":
+        facts += " Replayed from the cache, at no cost."
+    elif answer.prompt_tokens:
+        cost = "cost unknown" if answer.cost is None else f"cost {answer.cost:.5f}"
+        facts += (
+            f" {answer.prompt_tokens:,} prompt and {answer.reply_tokens:,} reply tokens, {cost}, "
+            f"{answer.seconds:.1f} s."
+        )
+    return "\n\n".join(filter(None, [answer.detail, numbers, answer.text, facts]))
+
+
+def describe_tools(exchange: Exchange) -> str:
+    blocks = [f"The MetaAgent's summary\n    {exchange.summary}"] if exchange.summary else []
+    for name, reading in exchange.tools.items():
+        lines = [f"    {key}: {_plain(value)}" for key, value in reading.items()]
+        blocks.append("\n".join([name, *(lines or ["    nothing"])]))
+    return "\n\n".join(blocks)
+
+
+def _plain(value: object) -> str:
+    return "unknown" if value is None else f"{value:g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,95 @@
+import pytest
+
+from pabm.domains.epidemic import EPIDEMIC
+from pabm.frontend.llm import Answer, LlmSettings
+from pabm_studio.reasoning.ask_again import AskAgainDialog
+from pabm_studio.reasoning.browser import ReasoningBrowser
+from tests.support.questions import exchange, question
+
+FELL_BACK = Answer(
+    "<b>Bold</b>", "rules", {"S->E": 2.0}, status="fallback", detail="It timed out.", prompt="Sent."
+)
+
+
+def log(days):
+    return [
+        exchange(
+            question(day, cluster, state), Answer(f"Reason {day}.", "rules", {"S->E": 1.5} if state else {})
+        )
+        for day in days
+        for cluster in (0, 1)
+        for state in (None, "S")
+    ]
+
+
+@pytest.fixture
+def browser(qtbot):
+    made = ReasoningBrowser()
+    qtbot.addWidget(made)
+    made.set_run(EPIDEMIC, LlmSettings(), ["Bold", "Shy"])
+    made.set_exchanges([*log(range(3)), exchange(question(2, 1), FELL_BACK)])
+    return made
+
+
+def test_filters_and_search_narrow_the_rows(browser):
+    assert browser.count.text() == "4 of 13"
+    browser.today_only.setChecked(False)
+    browser.set_cluster(1)
+    assert browser.count.text() == "7 of 13"
+    browser.role.setCurrentText("StateAgent")
+    assert browser.count.text() == "4 of 13"
+    browser.search.setText("TIMED shy")
+    assert [each.answer for each in browser.model.rows] == [FELL_BACK]
+    browser.search.clear()
+    browser.source.setCurrentText("Rules")
+    assert browser.count.text() == "3 of 13"
+
+
+def test_rules_are_shown_as_rules_with_a_prompt_that_was_not_sent(browser):
+    browser.table.selectRow(1)
+    details = browser.details
+    assert "Answered by the rules." in details.answer.toPlainText()
+    assert details.tabText(1) == "Prompt (not sent)"
+    assert 'Transitions: ["S->E"]' in details.prompt.toPlainText()
+    assert "place: Freedonia" in details.tools.toPlainText()
+
+
+def test_a_fallback_says_why_and_its_text_stays_text(browser):
+    browser.set_day(2)
+    browser.table.selectRow(4)
+    assert browser.model.index(4, 3).data() == "Fell back"
+    assert browser.details.answer.toPlainText().startswith("It timed out.")
+    assert "<b>Bold</b>" in browser.details.answer.toPlainText()
+    assert browser.details.prompt.toPlainText() == "Sent."
+
+
+def test_the_selection_follows_its_agent_through_days_and_a_growing_log(browser):
+    browser.table.selectRow(3)
+    browser.set_day(1)
+    browser.set_exchanges([*browser.model.exchanges, *log([3])])
+    assert (browser.selected.day, browser.selected.cluster, browser.selected.state) == (1, 1, "S")
+    browser.set_exchanges(log([5]))
+    assert browser.selected is None
+    assert browser.details.answer.toPlainText() == ""
+
+
+def test_a_long_log_is_searched_between_events(browser, qtbot):
+    browser.today_only.setChecked(False)
+    browser.set_exchanges([*log([0]) * 2_000, exchange(question(), FELL_BACK)])
+    browser.search.setText("timed")
+    assert browser.model.is_scanning
+    qtbot.waitUntil(lambda: browser.count.text() == "1 of 8,001")
+
+
+def test_asking_again_answers_beside_the_original_and_leaves_the_log(browser, server, qtbot):
+    before = list(browser.model.exchanges)
+    browser.set_provider(server.settings())
+    browser.table.selectRow(1)
+    browser.ask_button.click()
+    dialog = browser.findChild(AskAgainDialog)
+    dialog.editor.appendPlainText("A lockdown starts.")
+    dialog.ask_button.click()
+    qtbot.waitUntil(lambda: "×0.40" in dialog.new_answer.toPlainText(), timeout=30_000)
+    assert "×1.50" in dialog.original_answer.toPlainText()
+    assert browser.model.exchanges == before
+    browser.shut_down()
