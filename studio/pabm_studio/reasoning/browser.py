@@ -41,7 +41,8 @@ class ReasoningBrowser(QWidget):
         self.role = _choices("All roles", wording.ROLES)
         self.source = _choices("Any status", wording.SOURCES)
         self.count = plain_label(wrap=False)
-        self.ask_button = QPushButton("Ask again…", enabled=False)
+        self.ask_button = QPushButton("Ask again…")
+        self.ask_button.setEnabled(False)
         self.ask_button.setToolTip(
             "Edit the selected prompt and put it to a language model. The run does not change."
         )
@@ -98,7 +99,8 @@ class ReasoningBrowser(QWidget):
         return self.model.rows[rows[0].row()] if rows else None
 
     def _make_table(self) -> QTableView:
-        table = QTableView(wordWrap=False, showGrid=False, alternatingRowColors=True)
+        table = QTableView(wordWrap=False, showGrid=False)
+        table.setAlternatingRowColors(True)
         table.setModel(self.model)
         table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         table.setSelectionMode(QTableView.SelectionMode.SingleSelection)

@@ -12,6 +12,8 @@ from pabm.symbolic.llm.schemas import request_for
 from pabm.symbolic.prompts import render, tool_results
 from pabm.symbolic.records import Question
 
+_TOKENS_TO_CHOOSE = 200
+
 
 def ask_with_tools(
     client: LlmClient, questions: Sequence[Question], progress: Progress
@@ -20,7 +22,7 @@ def ask_with_tools(
     settings = client.settings
     requests = [request_for(each, render(each, each.context.domain, settings, False)) for each in questions]
     openings = [
-        replace(request, schema=None, offered_tools=_descriptions(question))
+        replace(request, schema=None, max_tokens=_TOKENS_TO_CHOOSE, offered_tools=_descriptions(question))
         for request, question in zip(requests, questions, strict=True)
     ]
     choices = client.ask(openings, progress)

@@ -35,7 +35,7 @@ class LlmReasoner:
         self.probe_log: list[Exchange] = []
         self._settings = settings
         self._fallback = fallback
-        self._memory = Memory()
+        self._memory = Memory(settings.reuse)
 
     @property
     def usage(self) -> Usage:
@@ -52,9 +52,9 @@ class LlmReasoner:
 
     def remember(self, exchanges: Iterable[Exchange]) -> None:
         """Reuse answers as if these exchanges, in this order, had been all its own so far."""
-        self._memory = Memory()
+        self._memory = Memory(self._settings.reuse)
         for exchange in exchanges:
-            self._memory.keep(exchange, exchange.answer)
+            self._memory.restore(exchange)
 
     def close(self) -> None:
         self.client.close()
@@ -74,12 +74,17 @@ class LlmReasoner:
             return None
         if question.state is not None and not question.context.counts.get(question.state):
             # Other replicates may have agents there, so the hazards still need a value.
-            answer = self._fallback.answer([question], progress)[0]
-            return replace(answer, detail="Nobody is in this state, so the model was not asked.")
-        reused = self._memory.recall(question) if self._settings.reuse else None
-        if reused is not None:
+            return self._by_rules(question, "Nobody is in this state", progress)
+        reused = self._memory.recall(question)
+        if reused is None and self._memory.grant_call(question):
+            return None
+        if reused := reused or self._memory.latest(question):
             self.client.budget.count_answer("reused")
-        return reused
+        return reused or self._by_rules(question, "The cluster has had its calls for today", progress)
+
+    def _by_rules(self, question: Question, reason: str, progress: Progress) -> Answer:
+        answer = self._fallback.answer([question], progress)[0]
+        return replace(answer, detail=f"{reason}, so the model was not asked.")
 
     def _ask(self, questions: Sequence[Question], progress: Progress) -> list[tuple[str, Reply]]:
         if self._settings.native_tools and all(question.role != "entity" for question in questions):

@@ -5,6 +5,7 @@ does not: the model says how its hazards will drift, and a reused answer follows
 """
 
 import math
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date
@@ -20,13 +21,14 @@ _SHARE_STEP = 0.2
 _SIZE_STEP = 0.25
 _ACTIVITY_STEP = 0.25
 _FADED = 0.05
+_LEAD = "lead"
 
 _Seat = tuple[int, str, str | None, tuple[str, ...]]
 
 
 def situation_of(question: Question) -> dict[str, float]:
     context = question.context
-    marks = {"size": math.log(max(context.size, 1)) / _SIZE_STEP}
+    marks = {_LEAD: context.lead, "size": math.log(max(context.size, 1)) / _SIZE_STEP}
     for state, count in context.counts.items():
         if question.state in (None, state):
             marks[f"share {state}"] = count / max(context.size, 1) / _SHARE_STEP
@@ -53,38 +55,55 @@ class _Kept:
 
 
 class Memory:
-    """The latest answer that a model gave for each seat of each cluster."""
+    """The latest answer that a model gave for each seat of each cluster, and today's calls."""
 
-    def __init__(self) -> None:
+    def __init__(self, reuse: bool) -> None:
+        self._lifetime = LIFETIME if reuse else 0
         self._kept: dict[_Seat, _Kept] = {}
+        self._today = -1
+        self._calls_today: Counter[int] = Counter()
+
+    def restore(self, exchange: Exchange) -> None:
+        if exchange.role in ("meta", "state") and (
+            exchange.answer.situation or exchange.answer.status == "fallback"
+        ):
+            self._count_call(exchange.day, exchange.cluster)
+            self.keep(exchange, exchange.answer)
 
     def keep(self, asked: Question | Exchange, answer: Answer) -> None:
-        if answer.status in ("ok", "cached") and answer.situation:
+        if answer.situation:
             when = asked if isinstance(asked, Exchange) else asked.context
             self._kept[_seat(asked)] = _Kept(when.day, when.date, answer)
 
     def recall(self, question: Question) -> Answer | None:
+        """The kept answer, if it still stands."""
         kept = self._kept.get(_seat(question))
-        if kept is None:
+        if kept is None or not 0 <= question.context.day - kept.day <= self._lifetime:
             return None
-        age, answer = question.context.day - kept.day, kept.answer
-        if not 0 <= age <= LIFETIME or _moved(answer.situation, situation_of(question)):
+        if _elapsed(kept, question) > LIFETIME or _moved(kept.answer.situation, situation_of(question)):
             return None
-        multipliers = {
-            name: value * math.exp(answer.drift.get(name, 0.0) * age)
-            for name, value in answer.multipliers.items()
-        }
-        return replace(
-            answer,
-            multipliers=multipliers,
-            status="reused",
-            detail=f"Reuses the answer of {kept.date}, since the context has hardly moved.",
-            prompt_tokens=0,
-            reply_tokens=0,
-            cost=None,
-            seconds=0.0,
-            situation={},
-        )
+        return _reused(kept, question, "the context has hardly moved")
+
+    def grant_call(self, question: Question) -> bool:
+        """A cluster gets one call a day for each seat. After an origin, its nowcast takes some of them."""
+        context = question.context
+        seats = 1 + len(set(context.domain.sources))
+        if context.day == self._today and self._calls_today[context.cluster] >= seats:
+            return False
+        self._count_call(context.day, context.cluster)
+        return True
+
+    def latest(self, question: Question) -> Answer | None:
+        """For a seat that was granted no call: its last answer, even though the context has moved."""
+        kept = self._kept.get(_seat(question))
+        if kept is None or not 0 <= question.context.day - kept.day <= LIFETIME + 1:
+            return None
+        return _reused(kept, question, "the nowcast took this seat's call for today")
+
+    def _count_call(self, day: int, cluster: int) -> None:
+        if day != self._today:
+            self._today, self._calls_today = day, Counter()
+        self._calls_today[cluster] += 1
 
 
 def _seat(asked: Question | Exchange) -> _Seat:
@@ -92,5 +111,29 @@ def _seat(asked: Question | Exchange) -> _Seat:
     return cluster, asked.role, asked.state, asked.transitions
 
 
+def _elapsed(kept: _Kept, question: Question) -> float:
+    """A nowcast is about a day before the one on which it was asked, which shows in its shorter lead."""
+    context = question.context
+    return max(context.day - kept.day, context.lead - kept.answer.situation.get(_LEAD, context.lead))
+
+
 def _moved(then: Mapping[str, float], now: Mapping[str, float]) -> bool:
-    return then.keys() != now.keys() or any(abs(now[name] - then[name]) >= 1 for name in now)
+    return then.keys() != now.keys() or any(abs(now[name] - then[name]) >= 1 for name in now.keys() - {_LEAD})
+
+
+def _reused(kept: _Kept, question: Question, reason: str) -> Answer:
+    answer, days = kept.answer, min(_elapsed(kept, question), LIFETIME)
+    return replace(
+        answer,
+        multipliers={
+            name: value * math.exp(answer.drift.get(name, 0.0) * days)
+            for name, value in answer.multipliers.items()
+        },
+        status="reused",
+        detail=f"Reuses the answer of {kept.date}, since {reason}.",
+        prompt_tokens=0,
+        reply_tokens=0,
+        cost=None,
+        seconds=0.0,
+        situation={},
+    )

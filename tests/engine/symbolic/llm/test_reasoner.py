@@ -111,6 +111,23 @@ def test_reuse_can_be_switched_off(server, reasoner, progress):
     assert len(server.calls) == 3
 
 
+@pytest.mark.parametrize("reuse", [True, False])
+@pytest.mark.parametrize("event_starts", [False, True])
+def test_a_nowcast_shares_the_days_calls(reuse, event_starts, server, reasoner, progress):
+    server.script = lambda call: chat(valid(call, lambda key: 50 if "week" in key else 100))
+    seats, asker = (None, "S", "E", "I", "R"), reasoner(reuse=reuse)
+    asker.answer([question(0, state=state) for state in seats], progress)
+    asker.answer([question(1, state=state, level=3, lead=2) for state in seats[:2]], progress)
+    events = (timed_event("A lockdown.", 1, 1),) if event_starts else ()
+    answers = asker.answer(
+        [question(1, state=state, level=3, lead=5, events=events) for state in seats], progress
+    )
+
+    assert len(server.calls) == 5 + 5
+    assert all(answer.reasoner == "llm:scripted" for answer in answers)
+    assert answers[1].multipliers["S->E"] == pytest.approx(1 if event_starts else 0.5 ** (3 / 7))
+
+
 def test_a_continued_run_reuses_as_an_unbroken_one(server, reasoner, progress):
     server.script = lambda call: chat(valid(call, lambda key: 70 if "week" in key else 120))
     days = [question(day, level=1.07**day) for day in range(12)]
