@@ -8,6 +8,7 @@ from pabm import PabmError
 from pabm_cli import importing
 from pabm_cli.example import example
 from pabm_cli.fetch import fetch
+from pabm_cli.run import run
 from pabm_cli.terminal import err
 
 app = typer.Typer(
@@ -17,6 +18,7 @@ app = typer.Typer(
     # A traceback with local variables could show a key.
     pretty_exceptions_enable=False,
 )
+app.command()(run)
 app.command()(example)
 app.command()(fetch)
 app.add_typer(importing.app, name="import")

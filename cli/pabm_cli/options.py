@@ -8,7 +8,7 @@ import typer
 from pabm import Settings, load_settings
 
 DatasetArgument = Annotated[str, typer.Argument(help="A dataset folder, or the name of a bundled example.")]
-OutOption = Annotated[Path, typer.Option(help="The folder to write to.")]
+OutOption = Annotated[Path, typer.Option("--out", help="The folder to write to.")]
 SeedOption = Annotated[int | None, typer.Option(help="The same seed gives the same result.")]
 ConfigOption = Annotated[Path | None, typer.Option(help="A TOML file of settings.")]
 SetOption = Annotated[

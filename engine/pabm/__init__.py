@@ -4,9 +4,40 @@ The names in `__all__` are the public API, and stay compatible from release to r
 """
 
 from pabm.data.dataset import Dataset
+from pabm.data.folder import load_dataset, save_dataset
 from pabm.errors import Cancelled, InputError, PabmError
+from pabm.export.outputs import write_outputs
+from pabm.export.tables import table
 from pabm.progress import Progress
 from pabm.settings.loading import load_settings
 from pabm.settings.model import Settings
+from pabm.settings.scenario import Event, MoveAgents, ScaleHazard, ThinLayer
+from pabm.simulation.branching import branch
+from pabm.simulation.run import Run
+from pabm.simulation.simulation import Simulation, simulate
+from pabm.symbolic.records import Answer, Question, Reasoner
 
-__all__ = ["Cancelled", "Dataset", "InputError", "PabmError", "Progress", "Settings", "load_settings"]
+__all__ = [
+    "Answer",
+    "Cancelled",
+    "Dataset",
+    "Event",
+    "InputError",
+    "MoveAgents",
+    "PabmError",
+    "Progress",
+    "Question",
+    "Reasoner",
+    "Run",
+    "ScaleHazard",
+    "Settings",
+    "Simulation",
+    "ThinLayer",
+    "branch",
+    "load_dataset",
+    "load_settings",
+    "save_dataset",
+    "simulate",
+    "table",
+    "write_outputs",
+]

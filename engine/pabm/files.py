@@ -67,3 +67,10 @@ def _replace_in_text(table: pd.DataFrame, pattern: str, replacement: str) -> pd.
         table[name] = table[name].cat.rename_categories(replace(table[name].cat.categories))
     table.columns = replace(table.columns)
     return table
+
+
+def require_writable(folder: Path) -> None:
+    """Fail before long work, and not after it."""
+    with atomic_path(folder / ".probe") as scratch:
+        scratch.touch()
+    (folder / ".probe").unlink(missing_ok=True)

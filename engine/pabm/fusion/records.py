@@ -52,6 +52,7 @@ class Trials:
     """Predictions that were made before their outcomes were known, with those outcomes. All [trials]."""
 
     day: Ints
+    cluster: Ints
     transition: Ints
     symbolic: Floats
     neural: Floats
@@ -63,7 +64,7 @@ class Trials:
     @classmethod
     def joined(cls, parts: "list[Trials]") -> "Trials":
         whole, real = np.zeros(0, np.int64), np.zeros(0)
-        empty = cls(whole, whole, real, real, real, real, real, np.zeros((0, len(CLUES))))
+        empty = cls(whole, whole, whole, real, real, real, real, real, np.zeros((0, len(CLUES))))
         return cls(
             **{name: np.concatenate([vars(part)[name] for part in [empty, *parts]]) for name in vars(empty)}
         )

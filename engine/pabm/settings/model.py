@@ -21,6 +21,7 @@ from pabm.settings.section import Section
 _PAPER_PRESET: dict[str, dict[str, object]] = {
     "neural": {"size": "paper"},
     "symbolic": {"alpha": 0.6},
+    "llm": {"reuse": False},
 }
 
 

@@ -88,8 +88,8 @@ class Origin:
     """Each route's share of all exposure at the origin. `mechanism.measured` says whether it is assumed."""
     trials: Trials
     """How the pathways' earlier predictions fared against the evidence that is new at this origin."""
-    nowcast: Hazards | None = None
-    """The hazards behind exposures that have happened but are not reported yet."""
+    nowcast: tuple[Hazards, ...] = ()
+    """The hazards of the last days up to this one, whose exposures are not reported yet."""
     reproduction: Floats | None = None
     """[days, 2] mean and standard deviation of log R_t, estimated for the days up to this one; NaN if not."""
 

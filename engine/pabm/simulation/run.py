@@ -78,8 +78,13 @@ class Run:
 
     def exchanges(self) -> list[Exchange]:
         """The whole reasoning log, by day."""
-        daily = [exchange for record in (*self.snapshots, *self.forecasts) for exchange in record.exchanges]  # type: ignore[attr-defined]
-        return [*self.probe_log, *sorted(daily, key=lambda exchange: exchange.day)]
+        return [*self.probe_log, *sorted(self.exchanges_as_asked(), key=lambda exchange: exchange.day)]
+
+    def exchanges_as_asked(self) -> list[Exchange]:
+        """The day loop's exchanges in the order in which they happened, which is by origin."""
+        batches = [(snapshot.origin, snapshot.exchanges) for snapshot in self.snapshots]
+        batches += [(forecast.origin, forecast.exchanges) for forecast in self.forecasts]
+        return [exchange for _, batch in sorted(batches, key=lambda pair: pair[0]) for exchange in batch]
 
     def note(self, sentence: str) -> None:
         if sentence not in self.notes:

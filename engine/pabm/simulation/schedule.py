@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from pabm.data.dataset import Dataset
-from pabm.data.ledger import LOOKBACK
+from pabm.domains.ledger import LOOKBACK
 from pabm.errors import InputError
 from pabm.limits import MAX_DAYS, require_at_most, require_memory
 from pabm.settings.model import Settings

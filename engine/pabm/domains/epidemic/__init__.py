@@ -14,7 +14,7 @@ EPIDEMIC = Domain(
         State("D", "Dead"),
     ),
     transitions=(
-        Transition("S", "E", rate=0.35, spread_by="I", spontaneous=1e-6),
+        Transition("S", "E", rate=0.35, spread_by="I"),
         Transition("E", "I", rate=1 / 5),
         Transition("I", "R", rate=0.99 / 6),
         Transition("I", "D", rate=0.01 / 6, risk={"age": 1.0}),

@@ -1,0 +1,109 @@
+"""Table 5's tools for outbreaks, and the rules that go with them."""
+
+import math
+
+from pabm.domains import tools
+from pabm.domains.context import ClusterContext, Reading
+from pabm.domains.kit import Effect, Kit, Memory
+from pabm.domains.tools import change, known_mean, named, rounded, transition_reading
+from pabm.settings.engine import DiseaseSettings
+from pabm.settings.model import Settings
+
+USUAL_DISEASE = DiseaseSettings(incubation_days=4, reporting_delay_days=1, infectious_days=6)
+_MOBILITY_ELASTICITY = 0.3
+_LOG_EFFECT_PER_STRINGENCY_POINT = -0.005
+
+get_policy_timeline = named("get_policy_timeline", tools.get_event_calendar)
+
+
+def estimate_reffective(context: ClusterContext) -> Reading:
+    """New infections per infected person at the recent rate of exposure. Above 1, the outbreak grows."""
+    return {"r_effective": rounded(context.reproduction)}
+
+
+def calculate_exposure_risk(context: ClusterContext) -> Reading:
+    """A susceptible person's daily chance of exposure, and the infected share behind it."""
+    everyone = context.size + sum(context.other_counts.values())
+    infected = (context.counts["I"] + context.other_counts["I"]) / everyone
+    return {**transition_reading(context, "S->E"), "infected_share": rounded(infected)}
+
+
+def get_incubation_progression(context: ClusterContext) -> Reading:
+    """An exposed person's daily chance of becoming a confirmed case."""
+    return {**transition_reading(context, "E->I"), "mean_days_exposed": rounded(context.mean_stays["E"])}
+
+
+def calculate_recovery_prob(context: ClusterContext) -> Reading:
+    """An infected person's daily chance of recovering."""
+    return {**transition_reading(context, "I->R"), "mean_days_infected": rounded(context.mean_stays["I"])}
+
+
+def calculate_mortality_risk(context: ClusterContext) -> Reading:
+    """An infected person's daily chance of dying."""
+    return transition_reading(context, "I->D")
+
+
+def calculate_immunity_waning(context: ClusterContext) -> Reading:
+    """A recovered person's daily chance of becoming susceptible again."""
+    return transition_reading(context, "R->S")
+
+
+def _behaviour(context: ClusterContext) -> list[Effect]:
+    """Changes in movement and policy that are too fresh to show in the recent rates."""
+    if any(abs(timed.activity - timed.absorbed) > 0.3 for timed in context.events):
+        return []  # the event that caused them is counted already
+    effects = []
+    moved = change(context.signals.get("mobility", ()), 7, 7)
+    if moved is not None and abs(moved) > 0.05 and moved > -1:
+        factor = _MOBILITY_ELASTICITY * max(min(math.log1p(moved), 1), -1)
+        effects.append(Effect("S->E", factor, f"mobility changed by {moved:+.0%} in a week"))
+    stringency = context.signals.get("stringency", ())
+    now, before = known_mean(stringency[-1:]), known_mean(stringency[-7:])
+    if now is not None and before is not None and 1 < abs(now - before) <= 100:
+        factor = _LOG_EFFECT_PER_STRINGENCY_POINT * (now - before)
+        effects.append(Effect("S->E", factor, f"stringency is {now - before:+.0f} points on its weekly mean"))
+    return effects
+
+
+def _regime(context: ClusterContext) -> str:
+    sentence = f"Reported cases are {tools.classify_phase(context)['phase']}"
+    return (
+        f"{sentence}, and R_t is near {context.reproduction:.2f}." if context.reproduction else f"{sentence}."
+    )
+
+
+def _mean_stays(settings: Settings) -> dict[str, float]:
+    days = USUAL_DISEASE.model_dump() | settings.disease.model_dump(exclude_none=True)
+    return {"E": days["incubation_days"] + days["reporting_delay_days"], "I": days["infectious_days"]}
+
+
+EPIDEMIC_KIT = Kit(
+    meta_tools=(
+        tools.get_cluster_snapshot,
+        tools.get_cluster_history,
+        get_policy_timeline,
+        named("get_neighbor_clusters", tools.get_neighbor_state_counts),
+        tools.get_external_signals,
+        estimate_reffective,
+        named("classify_epidemic_phase", tools.classify_phase),
+    ),
+    shared_tools=(
+        tools.get_cluster_snapshot,
+        tools.get_neighbor_state_counts,
+        tools.calculate_base_transition_rate,
+    ),
+    state_tools={
+        "S": (calculate_exposure_risk, get_policy_timeline),
+        "E": (get_incubation_progression,),
+        "I": (calculate_recovery_prob, calculate_mortality_risk),
+        "R": (calculate_immunity_waning,),
+    },
+    rules=(_behaviour,),
+    regime=_regime,
+    signals=("stringency", "mobility"),
+    memory=Memory("reports", half_life=2.5, persistence=0.96, trend=0.0),
+    reproduces="S->E",
+    reported="E->I",
+    series_label="New confirmed cases",
+    mean_stays=_mean_stays,
+)

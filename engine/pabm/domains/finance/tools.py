@@ -1,0 +1,148 @@
+"""Table 5's tools for markets, and the rules that go with them."""
+
+import math
+from itertools import pairwise
+
+from pabm.domains import tools
+from pabm.domains.context import ClusterContext, Reading
+from pabm.domains.finance import FINANCE
+from pabm.domains.finance.measurement import MarketModel
+from pabm.domains.kit import Effect, Kit, Memory
+from pabm.domains.tools import change, named, rounded
+
+_TRADING_DAYS_A_YEAR = 252
+_WEEK = 5
+_TOWARDS_BULLISH = ("bearish->neutral", "bearish->bullish", "neutral->bullish")
+_TOWARDS_BEARISH = ("bullish->neutral", "bullish->bearish", "neutral->bearish")
+
+
+def _returns(context: ClusterContext) -> list[float]:
+    closes = [close for close in context.series if close > 0]
+    return [math.log(after / before) for before, after in pairwise(closes)] or [0.0]
+
+
+def _volatility(returns: list[float]) -> float:
+    return math.sqrt(_TRADING_DAYS_A_YEAR * sum(value**2 for value in returns) / len(returns))
+
+
+def compute_momentum(context: ClusterContext) -> Reading:
+    """The index's return over 5 and 20 trading days."""
+    returns = _returns(context)
+    return {"return_5_days": rounded(sum(returns[-_WEEK:])), "return_20_days": rounded(sum(returns[-20:]))}
+
+
+def compute_volatility_tier(context: ClusterContext) -> Reading:
+    """Yearly volatility over the last 10 trading days, as calm, normal or turbulent."""
+    volatility = _volatility(_returns(context)[-10:])
+    tier = "calm" if volatility < 0.12 else "normal" if volatility < 0.22 else "turbulent"
+    return {"volatility": rounded(volatility), "tier": tier}
+
+
+def classify_market_regime(context: ClusterContext) -> Reading:
+    """The sentiment that most traders hold, over all clusters."""
+    totals = {state: count + context.other_counts[state] for state, count in context.counts.items()}
+    leading = max(totals, key=lambda state: totals[state])
+    return {"prevailing_sentiment": leading, "share": rounded(totals[leading] / sum(totals.values()))}
+
+
+def detect_panic_signals(context: ClusterContext) -> Reading:
+    """The worst daily return of the week, and the rise of the VIX over it."""
+    fear = change(context.signals.get("vix", ()), 1, _WEEK)
+    return {"worst_day": rounded(min(_returns(context)[-_WEEK:])), "vix_change": rounded(fear)}
+
+
+def detect_momentum_exhaustion(context: ClusterContext) -> Reading:
+    """The return of the last two days beside that of the three before, which will soon leave the week."""
+    returns = _returns(context)
+    return {"last_2_days": rounded(sum(returns[-2:])), "3_days_before": rounded(sum(returns[-_WEEK:-2]))}
+
+
+def calculate_mean_reversion(context: ClusterContext) -> Reading:
+    """How far the last close is above its 20-day mean."""
+    return {"above_20_day_mean": rounded(change(context.series, 1, 20))}
+
+
+def calculate_sector_rotation(context: ClusterContext) -> Reading:
+    """The week's best and worst of the tracked stocks, and the share that rose."""
+    stocks = {
+        name: change(closes, 1, _WEEK)
+        for name, closes in context.signals.items()
+        if name.startswith("stock:")
+    }
+    moves = sorted((move, name.removeprefix("stock:")) for name, move in stocks.items() if move is not None)
+    if not moves:
+        return {"stocks": 0}
+    rising = sum(move > 0 for move, _ in moves) / len(moves)
+    return {"stocks": len(moves), "best": moves[-1][1], "worst": moves[0][1], "share_rising": rounded(rising)}
+
+
+def get_correlation_signals(context: ClusterContext) -> Reading:
+    """The VIX and the ten-year yield, and how each stands against the week before."""
+    reading: dict[str, float | None] = {}
+    for name in ("vix", "yield"):
+        values = context.signals.get(name, ())
+        reading[name] = rounded(tools.known_mean(values[-1:]))
+        reading[f"{name}_change"] = rounded(change(values, 1, _WEEK))
+    return reading
+
+
+def _week_rolls_on(context: ClusterContext) -> list[Effect]:
+    """Sentiment follows the week's return, so it holds while the days that made it stay in that week."""
+    if context.lead >= _WEEK:
+        return []
+    lasting = sum(_returns(context)[context.lead - _WEEK :])
+    push = 0.6 * math.tanh(lasting / 0.02)
+    reason = f"the days still inside the week returned {lasting:+.1%}"
+    return [Effect(name, push, reason) for name in _TOWARDS_BULLISH] + [
+        Effect(name, -push, reason) for name in _TOWARDS_BEARISH
+    ]
+
+
+def _turbulence(context: ClusterContext) -> list[Effect]:
+    """Large moves push traders off the fence."""
+    volatility = _volatility(_returns(context)[-10:])
+    push = 0.25 * math.log(min(max(volatility / 0.15, 0.5), 2))
+    return [
+        Effect(name, push, f"volatility is {volatility:.0%} a year")
+        for name in ("neutral->bullish", "neutral->bearish")
+    ]
+
+
+def _regime(context: ClusterContext) -> str:
+    return (
+        f"Most traders are {classify_market_regime(context)['prevailing_sentiment']}; the week returned "
+        f"{sum(_returns(context)[-_WEEK:]):+.1%} in a {compute_volatility_tier(context)['tier']} market."
+    )
+
+
+evaluate_macro_events = named("evaluate_macro_events", tools.get_event_calendar)
+
+FINANCE_KIT = Kit(
+    meta_tools=(
+        tools.get_cluster_snapshot,
+        named("get_cluster_sentiment", tools.get_cluster_history),
+        named("get_macro_calendar", tools.get_event_calendar),
+        get_correlation_signals,
+        classify_market_regime,
+        compute_volatility_tier,
+        compute_momentum,
+    ),
+    shared_tools=(
+        tools.get_cluster_snapshot,
+        named("get_correlated_sentiment", tools.get_neighbor_state_counts),
+        tools.calculate_base_transition_rate,
+        evaluate_macro_events,
+    ),
+    state_tools={
+        "bearish": (calculate_mean_reversion, detect_panic_signals),
+        "neutral": (calculate_sector_rotation, compute_momentum),
+        "bullish": (detect_momentum_exhaustion, detect_panic_signals),
+    },
+    rules=(_week_rolls_on, _turbulence),
+    regime=_regime,
+    signals=("vix", "yield"),
+    attributes=("age", "risk_tolerance", "wealth"),
+    memory=Memory("finance", half_life=10, persistence=0.5, trend=0.0),
+    signal_model=lambda series, settings, weekly: MarketModel.fit(FINANCE, series, settings.market),
+    series_label="Index close",
+)

@@ -1,0 +1,80 @@
+"""What the pathways need from a domain, beyond its states and transitions."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import pandas as pd
+
+from pabm.domains import tools
+from pabm.domains.context import ClusterContext, Tool
+from pabm.domains.measurement import SignalModel
+from pabm.settings.model import Settings
+
+
+@dataclass(frozen=True)
+class Effect:
+    """One rule's push on one transition."""
+
+    transition: str
+    log_factor: float
+    reason: str
+
+
+Rule: TypeAlias = Callable[[ClusterContext], list[Effect]]
+
+
+@dataclass(frozen=True)
+class Memory:
+    """How long a kind of evidence stays informative."""
+
+    weights: str
+    """The name of the pretrained net and confidence network."""
+    half_life: float
+    """Days over which a day's weight in the recent level halves."""
+    persistence: float
+    """The share of a departure from the base rate that lasts from one day to the next."""
+    trend: float
+    """The share of the fitted trend that is carried on."""
+
+
+HISTORIES = Memory("histories", half_life=3, persistence=0.99, trend=0.5)
+
+
+@dataclass(frozen=True)
+class Kit:
+    meta_tools: tuple[Tool, ...] = (
+        tools.get_cluster_snapshot,
+        tools.get_cluster_history,
+        tools.get_event_calendar,
+        tools.get_neighbor_state_counts,
+        tools.get_external_signals,
+        tools.calculate_base_transition_rate,
+    )
+    shared_tools: tuple[Tool, ...] = (
+        tools.get_cluster_snapshot,
+        tools.get_neighbor_state_counts,
+        tools.calculate_base_transition_rate,
+        tools.get_event_calendar,
+    )
+    """Those of every StateAgent."""
+    state_tools: Mapping[str, tuple[Tool, ...]] = field(default_factory=dict)
+    rules: tuple[Rule, ...] = ()
+    """Mechanisms beyond the recent level, its trend and the events, which every domain has."""
+    regime: Callable[[ClusterContext], str] = lambda context: ""
+    """A sentence on the regime, for the rules' summary."""
+    signals: tuple[str, ...] = ()
+    """The context series that the net was pretrained to read, two at most."""
+    attributes: tuple[str, ...] = ("age",)
+    """Attributes whose cluster means the net reads, three at most."""
+    memory: Memory = HISTORIES
+    """For aggregate evidence. State histories have the same memory in every domain."""
+    signal_model: Callable[[pd.Series, Settings, bool], SignalModel] | None = None
+    """Fits the measurement model to a series, given the settings and whether its rows are weekly."""
+    reproduces: str | None = None
+    """The transition whose flow per spreader is R_t, in a domain with case reports."""
+    reported: str | None = None
+    """The transition that the observed series counts, as `new_confirmed`."""
+    series_label: str = "Observed series"
+    mean_stays: Callable[[Settings], dict[str, float]] = lambda settings: {}
+    """Days in a state that the user's settings fix."""

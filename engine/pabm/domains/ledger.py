@@ -1,0 +1,101 @@
+"""Observed transitions beside what the base model expected: what both pathways learn from."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from pabm.arrays import Floats
+
+LOOKBACK = 28
+LEDGER_DAYS = 2 * LOOKBACK
+"""Each of the last 28 days needs 28 days behind it to be a training example."""
+
+
+@dataclass(frozen=True, eq=False)
+class Ledger:
+    """The last days up to an origin, oldest first. Where `expected` is zero there is no evidence."""
+
+    events: Floats
+    """[days, clusters, transitions]; a single cluster stands for all when the evidence is aggregate."""
+    expected: Floats
+    series: Floats
+    """[days] the observed series; NaN where unknown."""
+    shares: Floats
+    """[days, states] of the whole population."""
+    noise: float = 0.0
+    """Variance of a day's log ratio that comes from reporting, and says nothing about the hazard."""
+    lag: int = 0
+    """Days by which the evidence trails the transitions that it reveals."""
+    weekly: bool = False
+    signals: dict[str, Floats] = field(default_factory=dict)
+    """[days] each context series."""
+
+    def __len__(self) -> int:
+        return len(self.events)
+
+    def last(self, days: int) -> "Ledger":
+        """Exactly `days` rows, with empty ones in front where the data is shorter."""
+
+        def fit(values: Floats, fill: float) -> Floats:
+            missing = np.full((max(days - len(values), 0), *values.shape[1:]), fill)
+            return np.concatenate([missing, values[max(len(values) - days, 0) :]])
+
+        return replace(
+            self,
+            events=fit(self.events, 0),
+            expected=fit(self.expected, 0),
+            series=fit(self.series, np.nan),
+            shares=fit(self.shares, 0),
+            signals={name: fit(values, np.nan) for name, values in self.signals.items()},
+        )
+
+    def first(self, days: int) -> "Ledger":
+        signals = {name: values[:days] for name, values in self.signals.items()}
+        events, expected, series, shares = (
+            t[:days] for t in (self.events, self.expected, self.series, self.shares)
+        )
+        return replace(self, events=events, expected=expected, series=series, shares=shares, signals=signals)
+
+    def extended(self, ratios: Floats, expected: Floats) -> "Ledger":
+        """Simulated days appended: ratios [days, clusters, transitions], with the context held still."""
+
+        def held(values: Floats) -> Floats:
+            return np.concatenate([values, np.repeat(values[-1:], len(ratios), axis=0)])
+
+        expected = np.broadcast_to(expected, ratios.shape)
+        return replace(
+            self,
+            events=np.concatenate([self.events, ratios * expected]),
+            expected=np.concatenate([self.expected, expected]),
+            series=held(self.series),
+            shares=held(self.shares),
+            signals={name: held(values) for name, values in self.signals.items()},
+        ).last(len(self))
+
+
+def log_ratio(events: Floats, expected: Floats) -> Floats:
+    """Half an event on each side keeps empty days finite, and near zero."""
+    ratio: Floats = np.log((events + 0.5) / (expected + 0.5))
+    return ratio
+
+
+def recency(days: int, half_life: float) -> Floats:
+    """[days] weights that reach 1 on the last."""
+    weights: Floats = 0.5 ** (np.arange(days)[::-1] / half_life)
+    return weights
+
+
+def cluster_offsets(ledger: Ledger) -> Floats:
+    """[clusters, transitions] how far each cluster's log ratio stands from the population's.
+
+    Shrunk by how much the clusters differ beyond chance, so that useless clusters cost nearly nothing.
+    """
+    weights = recency(len(ledger), 14)[:, None, None]
+    daily = (ledger.events.sum(axis=1, keepdims=True) + 1e-9) / (
+        ledger.expected.sum(axis=1, keepdims=True) + 1e-9
+    )
+    events, due = (weights * ledger.events).sum(axis=0), (weights * ledger.expected * daily).sum(axis=0)
+    beyond_chance = ((events - due) ** 2 - 0.6 * due).sum(axis=0) / ((due**2).sum(axis=0) + 25)
+    prior_events = 1 / np.clip(beyond_chance, 0.005, 0.5)
+    offsets: Floats = np.log((events + prior_events) / (due + prior_events))
+    return offsets

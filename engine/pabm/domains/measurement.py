@@ -1,0 +1,39 @@
+"""The link between agents' states and an observed series, in both directions."""
+
+from collections.abc import Callable
+from typing import Protocol, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from pabm.arrays import Floats
+from pabm.domains.ledger import Ledger
+
+Readout: TypeAlias = Callable[[pd.Timestamp, Floats, Floats], Floats]
+"""Called once a day with expected shares [replicates, states] and flows [replicates, transitions], in people.
+
+It returns [replicates × `draws_per_replicate`] possible values of the series, or the categories' probabilities.
+"""
+
+
+class SignalModel(Protocol):
+    """A measurement model, fitted to the series as of one origin."""
+
+    target: str
+    categorical: bool
+    fixed_flow: bool
+    spontaneous: Floats
+    """[transitions] the daily probability with no contact."""
+
+    def shares(self, series: pd.Series) -> Floats:
+        """[days, states] that the series implies."""
+
+    def ledger(self, series: pd.Series) -> Ledger:
+        """The flows between those shares, beside the base model's."""
+
+    def readout(self, rng: np.random.Generator) -> Readout: ...
+
+
+def draws_per_replicate(replicates: int) -> int:
+    """Enough draws of measurement noise for the outer quantiles to hold still."""
+    return max(4_000 // replicates, 1)

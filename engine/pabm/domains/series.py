@@ -1,0 +1,50 @@
+"""What the measurement models share: unknown days, weekly rows and the weekday cycle."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from pabm.arrays import Floats, Ints
+
+WEEK = 7
+_WEEKS_OF_CYCLE = 10
+
+
+def over_own_week(values: Floats) -> Floats:
+    """Each value, which stands on a week's last day, repeated over that week's days and no others."""
+    repeated = np.full(len(values), np.nan)
+    for back in range(min(WEEK, len(values))):
+        earlier = repeated[: len(values) - back]
+        np.copyto(earlier, values[back:], where=np.isnan(earlier))
+    return repeated
+
+
+def carried_forward(values: Floats) -> Floats:
+    """Unknown days take the mean of the last 7 known before them; those before any, the first known."""
+    known = np.isfinite(values)
+    if known.all() or not known.any():
+        return np.nan_to_num(values)
+    totals = np.r_[0, np.cumsum(values[known])]
+    seen = np.maximum(np.cumsum(known), 1)
+    recent = (totals[seen] - totals[np.maximum(seen - WEEK, 0)]) / np.minimum(seen, WEEK)
+    return np.where(known, values, recent)
+
+
+def weekday_effects(logs: Floats, weekdays: Ints) -> Floats:
+    """[7] log effects that sum to zero, robust to bursts and shrunk where the cycle is within the noise."""
+    logs, weekdays = logs[-WEEK * _WEEKS_OF_CYCLE :], weekdays[-WEEK * _WEEKS_OF_CYCLE :]
+    if len(logs) < 2 * WEEK:
+        return np.zeros(WEEK)
+    residuals = logs[3:-3] - sliding_window_view(logs, WEEK).mean(axis=1)
+    known = np.isfinite(residuals)
+    residuals, weekdays = residuals[known], weekdays[3:-3][known]
+    seen = np.bincount(weekdays, minlength=WEEK)
+    if seen.min() < 2:
+        return np.zeros(WEEK)
+    medians = np.array([np.median(residuals[weekdays == day]) for day in range(WEEK)])
+    departures = residuals - medians[weekdays]
+    scale = 1.5 * np.median(np.abs(departures[departures != 0])) if departures.any() else 0.0
+    effects = medians + np.bincount(weekdays, np.clip(departures, -2 * scale, 2 * scale), WEEK) / seen
+    effects -= effects.mean()
+    trust = max(1 - 1.2 * scale**2 / seen.mean() / max(effects.var(), 1e-12), 0)
+    shrunk: Floats = effects * trust
+    return shrunk

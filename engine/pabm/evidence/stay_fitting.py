@@ -1,0 +1,31 @@
+"""Daily probabilities by days in state, estimated from who left when."""
+
+import numpy as np
+from scipy.special import betaln
+
+from pabm.arrays import Floats
+from pabm.domains.stays import MEMORY_DAYS
+
+_PRIOR_EVENTS = 0.5
+_STRENGTHS = np.geomspace(0.1, 3_000, 10)[:, None]
+_LOG_DAYS = np.log(np.arange(MEMORY_DAYS) + 2.0)
+# Wider for long stays, where a day more or less says little.
+_SMOOTHER = np.exp(-0.5 * ((_LOG_DAYS[:, None] - _LOG_DAYS) / 0.2) ** 2)
+
+
+def fit_stays(events: Floats, at_risk: Floats, prior: Floats) -> Floats:
+    """All [MEMORY_DAYS]. A smooth curve, which gives way to the raw rates as far as they clearly depart from it.
+
+    A fixed stay, such as a cohort's seven days of exposure, so comes out as a spike.
+    """
+    level = (events.sum() + _PRIOR_EVENTS) / (at_risk @ prior + _PRIOR_EVENTS)
+    guess = np.clip(level * prior, 1e-7, 1)
+    smooth = (_SMOOTHER @ events + _PRIOR_EVENTS) / (_SMOOTHER @ at_risk + _PRIOR_EVENTS / guess)
+    smooth = np.clip(smooth, 1e-9, 1 - 1e-6)
+    leave, stay = _STRENGTHS * smooth, _STRENGTHS * (1 - smooth)
+    stayed = np.maximum(at_risk - events, 0)
+    likelihood = (betaln(events + leave, stayed + stay) - betaln(leave, stay)).sum(axis=1)
+    # A slight preference for the smooth curve settles the cases with no evidence either way.
+    strength = _STRENGTHS[np.argmax(likelihood + 0.3 * np.log(_STRENGTHS[:, 0])), 0]
+    fitted: Floats = np.minimum((events + strength * smooth) / (at_risk + strength), 1)
+    return fitted

@@ -1,0 +1,152 @@
+"""A run as tidy tables."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, ndtri
+
+from pabm.arrays import Floats
+from pabm.domains.kits import kit_of
+from pabm.errors import InputError
+from pabm.export.clusters import membership_table
+from pabm.simulation.hub import hub_rows
+from pabm.simulation.records import QUANTILES, Cause
+from pabm.simulation.run import Run
+
+BAND_LEVELS = {"q05": 0.05, "q25": 0.25, "q50": 0.5, "q75": 0.75, "q95": 0.95}
+_LEVELS = np.array(list(BAND_LEVELS.values()))
+
+
+def curves_table(run: Run) -> pd.DataFrame:
+    """Agents by state and day, over the replicates."""
+    snapshots, states = list(run.snapshots), run.dataset.domain.state_names
+    rows = [
+        np.c_[s.observed, s.counts.mean(axis=0), np.quantile(s.counts, _LEVELS, axis=0).T] for s in snapshots
+    ]
+    table = pd.DataFrame(np.reshape(rows, (-1, 2 + len(_LEVELS))), columns=["observed", "mean", *BAND_LEVELS])
+    table.insert(0, "date", run.dates[: len(snapshots)].repeat(len(states)))
+    table.insert(1, "state", list(states) * len(snapshots))
+    return table
+
+
+def hazards_table(run: Run) -> pd.DataFrame:
+    """Daily probabilities in replicate 0, before interventions."""
+    names = run.dataset.domain.transition_names
+    keys, rows = [], [np.zeros((0, 5))]
+    for snapshot in list(run.snapshots):
+        if (hazards := snapshot.hazards) is not None:
+            multipliers = np.stack([np.ones_like(hazards.base), hazards.symbolic, hazards.neural], axis=-1)
+            # A pathway may ask for more than certainty, which the sampler caps; so is it shown.
+            base, symbolic, neural = np.minimum(hazards.base[..., None] * multipliers, 1).reshape(-1, 3).T
+            weight = hazards.symbolic_weight.ravel()
+            rows.append(np.c_[base, symbolic, neural, weight * symbolic + (1 - weight) * neural, weight])
+            keys += [(run.dates[snapshot.day], c, name) for c in range(len(hazards.base)) for name in names]
+    values = pd.DataFrame(
+        np.concatenate(rows), columns=["base", "symbolic", "neural", "fused", "symbolic_weight"]
+    )
+    return pd.DataFrame(keys, columns=["date", "cluster", "transition"]).join(values)
+
+
+def transitions_table(run: Run) -> pd.DataFrame:
+    """Replicate 0's changes of state after day 0, in order."""
+    changes = [snapshot.changes for snapshot in run.snapshots[1:]]
+
+    def named(field: str, names: object) -> pd.Categorical:
+        codes = np.concatenate([np.zeros(0, np.int32), *(getattr(day, field) for day in changes)])
+        return pd.Categorical.from_codes(codes, names)
+
+    states = run.dataset.domain.state_names
+    return pd.DataFrame(
+        {
+            "date": run.dates[1 : len(changes) + 1].repeat([len(day) for day in changes]),
+            "agent": named("agent", run.dataset.agents["agent"]),
+            "from": named("source", states),
+            "to": named("target", states),
+            "cause": named("cause", [cause.name.lower() for cause in Cause]),
+        }
+    )
+
+
+def clusters_table(run: Run) -> pd.DataFrame:
+    return membership_table(run.dataset, run.clusterings[-1][1])
+
+
+def forecasts_table(run: Run) -> pd.DataFrame:
+    """The forecast hubs' layout."""
+    return hub_rows(run.dataset, "pabm", list(run.forecasts))
+
+
+def series_table(run: Run) -> pd.DataFrame:
+    """The observed series beside its forecast from the origin before each day, in the series' own units."""
+    snapshots, dataset = list(run.snapshots), run.dataset
+    table = pd.DataFrame({"date": run.dates[: len(snapshots)], "phase": [s.phase for s in snapshots]})
+    table["observed"] = pd.Series(dataset.observed["value"].to_numpy())
+    categorical = any(s.series is not None and len(s.series) != len(QUANTILES) for s in snapshots)
+    columns = [f"p_{state}" for state in dataset.domain.state_names] if categorical else list(BAND_LEVELS)
+    picks = slice(None) if categorical else np.searchsorted(QUANTILES, _LEVELS - 1e-9)
+    values = [np.full(len(columns), np.nan) if s.series is None else s.series[picks] for s in snapshots]
+    table[columns] = np.reshape(values, (-1, len(columns)))
+    return table.assign(people_per_agent=[s.people_per_agent for s in snapshots])
+
+
+def reproduction_table(run: Run) -> pd.DataFrame:
+    """R_t by day of exposure: the latest `estimate` from reports, then the `nowcast`, then the `forecast`."""
+    snapshots, rows = list(run.snapshots), {}
+    for snapshot in snapshots:
+        if snapshot.reproduction is not None and len(
+            values := snapshot.reproduction[np.isfinite(snapshot.reproduction)]
+        ):
+            rows[snapshot.day] = ("forecast", *np.quantile(values, _LEVELS), np.mean(values > 1))
+    transition = kit_of(run.dataset.domain).reproduces
+    for origin in list(run.origins):
+        for back, hazards in enumerate(reversed(origin.nowcast)):
+            # With case reports the base model has R_t = 1, so the multiplier on exposure is R_t itself.
+            column = run.dataset.domain.transition_names.index(str(transition))
+            centre, spread = np.log(hazards.fused[:, column].mean()), hazards.spread[:, column].mean()
+            rows[origin.day - back] = ("nowcast", *_lognormal(centre, _T_OVER_NORMAL * spread))
+        for back, (centre, spread) in enumerate(
+            origin.reproduction[::-1] if origin.reproduction is not None else ()
+        ):
+            if np.isfinite(centre):
+                rows[origin.day - back] = ("estimate", *_lognormal(centre, spread))
+    days = sorted(day for day in rows if 0 <= day < len(snapshots))
+    table = pd.DataFrame([rows[day] for day in days], columns=["kind", *BAND_LEVELS, "p_above_1"])
+    table.insert(0, "date", run.dates[days])
+    return table
+
+
+_T_OVER_NORMAL = 1.225
+"""The shocks' 90% interval over that of a normal of the same scale."""
+
+
+def _lognormal(centre: float, spread: float) -> Floats:
+    return np.r_[np.exp(centre + spread * ndtri(_LEVELS)), ndtr(centre / spread)]
+
+
+_BUILDERS: dict[str, Callable[[Run], pd.DataFrame]] = {
+    "curves": curves_table,
+    "hazards": hazards_table,
+    "transitions": transitions_table,
+    "clusters": clusters_table,
+    "forecasts": forecasts_table,
+    "series": series_table,
+    "rt": reproduction_table,
+}
+
+
+def table_names(run: Run) -> list[str]:
+    """Those that apply to this run."""
+    kit = kit_of(run.dataset.domain)
+    absent = {
+        "rt": kit.reproduces is None,
+        "series": kit.reported is None and run.dataset.info.evidence != "signal",
+    }
+    return [name for name in _BUILDERS if not absent.get(name)]
+
+
+def table(run: Run, name: str) -> pd.DataFrame:
+    """The table that `pabm run` writes as NAME.csv, such as `curves` or `forecasts`."""
+    if name not in table_names(run):
+        raise InputError(f"This run has no table {name!r}; it has {', '.join(table_names(run))}.")
+    return _BUILDERS[name](run)

@@ -1,0 +1,105 @@
+"""The confidence network, and Equation 1."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from pabm.arrays import Floats, Ints
+from pabm.fusion.records import CLUES, Hazards, Trials
+from pabm.fusion.track_record import TrackRecord
+from pabm.learning import nudge, pretrained, repeatable, surprise
+from pabm.settings.engine import FusionSettings
+
+_WIDTH = 24
+_STEPS, _RATE = 5, 0.02
+_FIXED_WEIGHTS = {"average": 0.5, "symbolic": 1.0, "neural": 0.0}
+_CLUE = {name: index for index, name in enumerate(CLUES)}
+
+
+class ConfidenceNet(nn.Module):
+    """Corrects the log of c_sym / c_neu, and the log of the fused spread. Untrained, it changes neither."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        last = nn.Linear(_WIDTH, 2)
+        nn.init.zeros_(last.weight)
+        nn.init.zeros_(last.bias)
+        self.layers = nn.Sequential(
+            nn.Linear(len(CLUES), _WIDTH), nn.Tanh(), nn.Linear(_WIDTH, _WIDTH), nn.Tanh(), last
+        )
+
+    def forward(self, clues: Tensor, mode: str = "learned") -> tuple[Tensor, Tensor]:
+        """The symbolic weight and the fused spread, from clues [..., CLUES]."""
+        correction = self.layers(clues) * (mode == "learned")
+        # Confidence starts as the inverse of recent error.
+        log_odds = clues[..., _CLUE["neural_error"]] - clues[..., _CLUE["symbolic_error"]]
+        weight = torch.sigmoid(log_odds + correction[..., 0])
+        if mode in _FIXED_WEIGHTS:
+            weight = torch.full_like(weight, _FIXED_WEIGHTS[mode])
+        symbolic, neural = (
+            clues[..., _CLUE[f"{name}_uncertainty"]].exp() ** 2 for name in ("symbolic", "neural")
+        )
+        variance = weight * symbolic + (1 - weight) * neural
+        variance = variance + weight * (1 - weight) * clues[..., _CLUE["disagreement"]] ** 2
+        return weight, variance.sqrt() * correction[..., 1].clamp(-1.5, 1.5).exp()
+
+    def loss(self, trials: Trials, rows: slice | Ints = slice(None)) -> Tensor:
+        names = ("clues", "symbolic", "neural", "events", "expected", "noise")
+        clues, symbolic, neural, *outcome = (
+            torch.tensor(vars(trials)[name][rows], dtype=torch.float32) for name in names
+        )
+        weight, spread = self(clues)
+        return surprise(equation_1(weight, symbolic, neural).log(), spread, *outcome).mean()
+
+
+def equation_1(symbolic_weight: Tensor, symbolic: Tensor, neural: Tensor) -> Tensor:
+    """(c_sym λ_sym + c_neu λ_neu) / (c_sym + c_neu), where the weight is c_sym / (c_sym + c_neu)."""
+    return symbolic_weight * symbolic + (1 - symbolic_weight) * neural
+
+
+class Fusion:
+    """Weighs the pathways from one origin to the next."""
+
+    def __init__(self, net: ConfidenceNet, record: TrackRecord, settings: FusionSettings) -> None:
+        self.net, self._record, self._mode = net, record, settings.mode
+
+    def learn(self, trials: Trials) -> None:
+        if self._mode == "learned" and len(trials):
+            with repeatable(0):
+                for _ in range(_STEPS):
+                    nudge(list(self.net.parameters()), self.net.loss(trials), _RATE)
+
+    def fuse(
+        self,
+        base: Floats,
+        symbolic: tuple[Floats, Floats],
+        neural: tuple[Floats, Floats],
+        novelty: Floats,
+        lead: int,
+    ) -> Hazards:
+        """Each pathway gives its multipliers and their uncertainty, all [clusters, transitions]."""
+        record, clues = self._record, np.empty((*base.shape, len(CLUES)), np.float32)
+        for name, clue in {
+            "symbolic_uncertainty": np.log(symbolic[1]),
+            "neural_uncertainty": np.log(neural[1]),
+            "symbolic_error": np.log(record.symbolic_error) + 3,
+            "neural_error": np.log(record.neural_error) + 3,
+            "overall_error_gap": record.overall_gap,
+            "track_length": np.log1p(record.length) / 3,
+            "disagreement": np.abs(np.log(symbolic[0] / neural[0])),
+            "event_novelty": 2 * novelty,
+            "lead": np.log(min(lead, 14)) / 2,
+        }.items():
+            clues[..., _CLUE[name]] = clue
+        with torch.no_grad():
+            weight, spread = (
+                output.double().numpy() for output in self.net(torch.from_numpy(clues), self._mode)
+            )
+        return Hazards(base, symbolic[0], np.array(neural[0]), weight, spread, clues)
+
+
+def pretrained_confidence(weights: str) -> ConfidenceNet:
+    with repeatable(0):
+        net = ConfidenceNet()
+    net.load_state_dict(pretrained(weights, "confidence"))
+    return net

@@ -1,0 +1,61 @@
+"""Each pathway's recent out-of-sample error."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pabm.arrays import Floats
+from pabm.domains.ledger import Ledger, log_ratio
+from pabm.fusion.records import Hazards, Trials
+
+_HALF_LIFE = 7
+_OTHER_CLUSTERS_WEIGHT = 0.5
+_PRIOR_WEIGHT, _PRIOR_ERROR = 2.0, 0.2**2
+_WORST_ERROR = 2.0**2
+
+
+def try_predictions(predictions: list[Hazards], outcomes: Ledger, day: int) -> Trials:
+    """`predictions` were for the last days of `outcomes`, which ends on `day`."""
+    outcomes = outcomes.last(len(predictions))
+    shape = (len(predictions), *predictions[0].base.shape)
+    events, expected = np.broadcast_to(outcomes.events, shape), np.broadcast_to(outcomes.expected, shape)
+    where = np.nonzero(expected > 0)
+    symbolic, neural, clues = (
+        np.array([vars(p)[name] for p in predictions]) for name in ("symbolic", "neural", "clues")
+    )
+    noise = np.full(len(where[0]), outcomes.noise)
+    days = day + 1 - len(predictions) + where[0]
+    return Trials(
+        days, *where[1:], symbolic[where], neural[where], events[where], expected[where], noise, clues[where]
+    )  # type: ignore[call-arg]
+
+
+@dataclass(frozen=True, eq=False)
+class TrackRecord:
+    symbolic_error: Floats  # [clusters, transitions] mean squared miss of the log
+    neural_error: Floats
+    length: Floats  # [clusters, transitions] the weight of evidence behind them
+    overall_gap: float
+    """Log of the neural error over the symbolic, across all transitions."""
+
+    @classmethod
+    def of(cls, trials: Trials, day: int, clusters: int, transitions: int) -> "TrackRecord":
+        precision = trials.expected / (1 + (trials.noise + 0.1**2) * trials.expected)
+        weights = precision * 0.5 ** ((day - trials.day) / _HALF_LIFE)
+
+        def totals(values: Floats) -> Floats:
+            cells = trials.cluster * transitions + trials.transition
+            own = np.bincount(cells, values, clusters * transitions).reshape(clusters, transitions)
+            pooled: Floats = own + _OTHER_CLUSTERS_WEIGHT * (own.sum(axis=0) - own)
+            return pooled
+
+        length = totals(weights)
+        symbolic, neural = (
+            (totals(weights * np.minimum(misses**2, _WORST_ERROR)) + _PRIOR_WEIGHT * _PRIOR_ERROR)
+            / (length + _PRIOR_WEIGHT)
+            for misses in (
+                log_ratio(trials.events, trials.expected * m) for m in (trials.symbolic, trials.neural)
+            )
+        )
+        say = np.minimum(length, 30)
+        return cls(symbolic, neural, length, float((say * np.log(neural / symbolic)).sum() / (say.sum() + 1)))

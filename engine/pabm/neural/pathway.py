@@ -1,0 +1,97 @@
+"""The neural pathway at one origin."""
+
+import numpy as np
+import torch
+
+from pabm.arrays import Floats, Ints
+from pabm.domains.ledger import LOOKBACK, Ledger
+from pabm.domains.spec import Domain
+from pabm.errors import InputError
+from pabm.learning import pretrained, repeatable
+from pabm.neural.features import LEADS, Examples, build_rows, examples_at
+from pabm.neural.network import COMPACT_WIDTH, Batch, HazardNet
+from pabm.neural.training import (
+    FINE_TUNING_STEPS,
+    PAPER_RECIPES,
+    PAPER_WIDTH,
+    Lesson,
+    fine_tune,
+    train_as_paper,
+)
+from pabm.progress import Progress
+from pabm.settings.model import Settings
+
+_UNCERTAINTY_WITHOUT_EVIDENCE = 0.1
+_FEWEST_DAYS_IN_EXAMPLE = 7
+
+
+class NeuralPathway:
+    def __init__(self, domain: Domain, weights: str, graph: Floats, settings: Settings) -> None:
+        """`weights` names the pretrained net; `graph` is [clusters, GRAPH_WIDTH]."""
+        self._domain, self._settings, self._graph = domain, settings, graph
+        self._recipe = PAPER_RECIPES[weights] if settings.neural.size == "paper" else None
+        self._device = choose_device(settings.device, worthwhile=self._recipe is not None)
+        with repeatable(settings.seed):
+            self.net = (
+                HazardNet(PAPER_WIDTH, self._recipe.memory_width)
+                if self._recipe
+                else HazardNet(COMPACT_WIDTH)
+            )
+        if self._recipe is None:
+            self.net.load_state_dict(pretrained(weights, "net"))
+        self.net.to(self._device)
+
+    def fit(self, ledger: Ledger, progress: Progress) -> None:
+        """Learn from each of the last 28 days, as seen from the days before it."""
+        seen = np.cumsum(ledger.expected.any(axis=(1, 2)))
+        stride = 1 if self._recipe else 3
+        cuts = [
+            cut
+            for cut in range(len(ledger) - 1, len(ledger) - LOOKBACK, -stride)
+            if seen[cut - 1] >= _FEWEST_DAYS_IN_EXAMPLE
+        ]
+        if not cuts:
+            return
+        examples = Examples.joined([examples_at(self._domain, ledger, cut) for cut in reversed(cuts)])
+        if not examples.expected.any():
+            return
+        lesson, steps = (
+            Lesson.of(examples, self._graph_of(examples.rows.cluster, ledger)),
+            self._settings.neural.steps,
+        )
+        with repeatable(self._settings.seed, None if self._recipe else 1):
+            if self._recipe:
+                train_as_paper(
+                    self.net, lesson, self._recipe, self._recipe.epochs if steps is None else steps, progress
+                )
+            else:
+                fine_tune(self.net, lesson, FINE_TUNING_STEPS if steps is None else steps, progress)
+
+    def predict(self, ledger: Ledger) -> tuple[Floats, Floats]:
+        """[LEADS, clusters, transitions] each: hazard over base rate, and the uncertainty of its log."""
+        rows = build_rows(self._domain, ledger)
+        logs = np.zeros((LEADS, *ledger.events.shape[1:]))
+        uncertainty = np.full_like(logs, _UNCERTAINTY_WITHOUT_EVIDENCE)
+        if len(rows.cluster):
+            with repeatable(self._settings.seed), torch.no_grad():
+                outputs = self.net(Batch.of(rows, self._graph_of(rows.cluster, ledger)))
+            for table, output in zip((logs, uncertainty), outputs, strict=True):
+                table[:, rows.cluster, rows.transition] = output.cpu().numpy().T
+        shape = (LEADS, len(self._graph), logs.shape[2])
+        return np.broadcast_to(np.exp(logs), shape), np.broadcast_to(uncertainty, shape)
+
+    def _graph_of(self, clusters: Ints, ledger: Ledger) -> torch.Tensor:
+        graph = self._graph if ledger.events.shape[1] > 1 else self._graph.mean(axis=0, keepdims=True)
+        return torch.tensor(graph[clusters], dtype=torch.float32, device=self._device)
+
+
+def choose_device(name: str, worthwhile: bool) -> torch.device:
+    """`auto` takes an accelerator only where it is `worthwhile`: the compact net is faster on the CPU."""
+    if name == "cpu" or (name == "auto" and not worthwhile):
+        return torch.device("cpu")
+    available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    if name == "auto":
+        return torch.device(next((kind for kind, present in available.items() if present), "cpu"))
+    if not available[name]:
+        raise InputError(f"device = {name!r}, but this PyTorch finds no such device. Use `auto` or `cpu`.")
+    return torch.device(name)

@@ -1,0 +1,96 @@
+"""Fitting the net at an origin: a brief fine-tuning, or the paper's full training (Table 8)."""
+
+import copy
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from pabm.learning import descend, nudge, surprise
+from pabm.neural.features import Examples
+from pabm.neural.network import Batch, HazardNet
+from pabm.progress import Progress
+
+FINE_TUNING_STEPS = 8
+_FINE_TUNING_RATE = 0.004
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """One column of Tables 7 and 8."""
+
+    memory_width: int = 128
+    learning_rate: float = 1e-4
+    weight_decay: float = 1e-5
+    batch_size: int = 128
+    epochs: int = 300
+    patience: int = 30
+    cosine: bool = False
+
+
+PAPER_WIDTH = 128
+PAPER_RECIPES = {
+    "histories": Recipe(),
+    "reports": Recipe(),
+    "finance": Recipe(learning_rate=5e-5, batch_size=64, epochs=200, patience=50),
+    "attention": Recipe(memory_width=96, weight_decay=1e-6, epochs=150, patience=25, cosine=True),
+}
+
+
+@dataclass(frozen=True)
+class Lesson:
+    batch: Batch
+    events: Tensor
+    expected: Tensor
+    noise: Tensor
+
+    @classmethod
+    def of(cls, examples: Examples, graph: Tensor) -> "Lesson":
+        arrays = (examples.events, examples.expected, examples.noise[:, None])
+        outcomes = (torch.tensor(array, dtype=torch.float32, device=graph.device) for array in arrays)
+        return cls(Batch.of(examples.rows, graph), *outcomes)
+
+    def __len__(self) -> int:
+        return len(self.events)
+
+    def take(self, rows: Tensor) -> "Lesson":
+        return Lesson(self.batch.take(rows), self.events[rows], self.expected[rows], self.noise[rows])
+
+    def loss(self, net: HazardNet) -> Tensor:
+        total = surprise(*net(self.batch), self.events, self.expected, self.noise).sum()  # type: ignore[call-arg]
+        return total / (self.expected > 0).sum().clamp(min=1)
+
+
+def fine_tune(net: HazardNet, lesson: Lesson, steps: int, progress: Progress) -> None:
+    """A few plain gradient steps with the temporal encoder frozen: four weeks of data bear no more."""
+    with torch.no_grad():
+        lesson = replace(lesson, batch=replace(lesson.batch, temporal=net.encode_days(lesson.batch.temporal)))
+    tuned = [p for part in (net.tabular, net.graph, net.fusion, net.head) for p in part.parameters()]
+    for _ in range(steps):
+        progress.check()
+        nudge(tuned, lesson.loss(net), _FINE_TUNING_RATE)
+
+
+def train_as_paper(net: HazardNet, lesson: Lesson, recipe: Recipe, epochs: int, progress: Progress) -> None:
+    """Stops early on the latest fifth of the examples, and keeps the weights that did best there."""
+    split = max(len(lesson) * 4 // 5, 1)
+    held_out = lesson.take(torch.arange(min(split, len(lesson) - 1), len(lesson)))
+    optimiser = torch.optim.AdamW(net.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay)
+    plateau = torch.optim.lr_scheduler.ReduceLROnPlateau(optimiser)
+    cosine = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, max(epochs, 1))
+    best_loss, best_epoch, best = float("inf"), 0, copy.deepcopy(net.state_dict())
+    for epoch in range(epochs):
+        for rows in torch.randperm(split).split(recipe.batch_size):
+            progress.report(f"Training the paper's net, epoch {epoch + 1} of at most {epochs}")
+            descend(optimiser, lesson.take(rows).loss(net))
+        with torch.no_grad():
+            loss = float(held_out.loss(net))
+        if recipe.cosine:
+            cosine.step()
+        else:
+            plateau.step(loss)
+        if loss < best_loss:
+            best_loss, best_epoch, best = loss, epoch, copy.deepcopy(net.state_dict())
+        elif epoch - best_epoch >= recipe.patience:
+            break
+    net.load_state_dict(best)

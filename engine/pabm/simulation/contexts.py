@@ -1,0 +1,111 @@
+"""Builds what each pathway reads about the clusters."""
+
+from collections.abc import Sequence
+from datetime import date
+
+import numpy as np
+
+from pabm.anchor.result import Clustering
+from pabm.arrays import Floats, Ints
+from pabm.domains.context import ClusterContext
+from pabm.domains.kit import Memory
+from pabm.domains.kits import kit_of
+from pabm.domains.ledger import LOOKBACK, Ledger
+from pabm.domains.spec import Domain
+from pabm.domains.stays import mean_stay
+from pabm.sampler.mechanism import Population
+from pabm.settings.scenario import Event
+from pabm.symbolic.events import time_events
+from pabm.symbolic.tracks import read_tracks
+
+
+class Contexts:
+    """The part of the cluster contexts that holds from one origin to the next."""
+
+    def __init__(
+        self,
+        domain: Domain,
+        ledger: Ledger,
+        memory: Memory,
+        stays: Floats,
+        clusters: Sequence[tuple[str, str]],
+        evidence_dates: Sequence[date],
+        place: str = "",
+    ) -> None:
+        """`clusters` holds names and descriptions; `evidence_dates` are those of the ledger's last days."""
+        self._domain, self._clusters, self._place = domain, clusters, place
+        self._tracks = read_tracks(ledger, memory, len(clusters))
+        self.levels = np.array([[track.level for track in row] for row in self._tracks.by_cluster])
+        ordinals = [day.toordinal() - ledger.lag for day in evidence_dates[-LOOKBACK:]]
+        self._evidence_days = np.pad(ordinals, (LOOKBACK - len(ordinals), 0), mode="edge")
+        self._series = tuple(ledger.series[-LOOKBACK:].tolist())
+        self._signals = {name: tuple(values[-LOOKBACK:].tolist()) for name, values in ledger.signals.items()}
+        self._mean_stays = {
+            state: mean_stay(stays[domain.exits(state)].sum(axis=0))
+            for state in domain.state_names
+            if domain.exits(state)
+        }
+
+    def on(
+        self,
+        day: int,
+        today: date,
+        lead: int,
+        events: Sequence[Event],
+        counts: Ints,
+        week_ago: Ints,
+        base: Floats,
+        reproduction: float | None = None,
+        events_on: date | None = None,
+    ) -> list[ClusterContext]:
+        """Counts are [clusters, states] and `base` is [clusters, transitions]. A nowcast times events earlier."""
+        domain = self._domain
+        timed = time_events(domain, events, events_on or today, self._evidence_days, self._tracks.day_weights)
+
+        def by_state(table: Ints) -> list[dict[str, int]]:
+            return [dict(zip(domain.state_names, row, strict=True)) for row in table.tolist()]
+
+        own, others, earlier = by_state(counts), by_state(counts.sum(axis=0) - counts), by_state(week_ago)
+        return [
+            ClusterContext(
+                domain=domain,
+                place=self._place,
+                day=day,
+                date=today,
+                lead=lead,
+                cluster=cluster,
+                name=name,
+                description=description,
+                size=sum(own[cluster].values()),
+                counts=own[cluster],
+                other_counts=others[cluster],
+                week_ago_counts=earlier[cluster],
+                base_rates=dict(zip(domain.transition_names, base[cluster].tolist(), strict=True)),
+                mean_stays=self._mean_stays,
+                tracks=dict(zip(domain.transition_names, self._tracks.by_cluster[cluster], strict=True)),
+                events=timed,
+                series=self._series,
+                signals=self._signals,
+                reproduction=reproduction,
+            )
+            for cluster, (name, description) in enumerate(self._clusters)
+        ]
+
+
+def graph_features(population: Population, clustering: Clustering) -> Floats:
+    """[clusters, GRAPH_WIDTH] the net's static view of each cluster."""
+    sizes = np.bincount(clustering.labels)
+
+    def mean(values: Floats | Ints) -> Floats:
+        means: Floats = np.bincount(clustering.labels, values) / sizes
+        return means
+
+    degree = np.diff(population.network.neighbours.start)
+    deviation = np.sqrt(np.maximum(mean(degree**2) - mean(degree) ** 2, 0))
+    names = (*kit_of(population.domain).attributes, "", "")[:3]
+    columns = [
+        *(mean(population.standardised(name)) for name in names),
+        np.log1p(mean(degree)) - 2,
+        np.log1p(deviation) - 1,
+    ]
+    return np.tanh(np.column_stack([clustering.embeddings, *columns, sizes / population.size]))

@@ -1,0 +1,98 @@
+"""The offline reasoner: a mechanistic model that explains itself in sentences."""
+
+import math
+from collections.abc import Sequence
+
+from pabm.domains.context import ClusterContext
+from pabm.domains.kit import Effect
+from pabm.domains.kits import kit_of
+from pabm.progress import Progress
+from pabm.symbolic.records import Answer, Question
+
+NAME = "rules"
+_TREND_DAMPING = 0.85
+_EVENT_DOUBT = 0.35
+"""An event's effect is known to within about this share of its size."""
+_WORTH_SAYING = 0.02
+
+
+class RuleReasoner:
+    def answer(self, questions: Sequence[Question], progress: Progress) -> list[Answer]:
+        return [_summarise(q.context) if q.role == "meta" else _estimate(q) for q in questions]
+
+
+def _summarise(context: ClusterContext) -> Answer:
+    labels = {state.name: state.label.lower() for state in context.domain.states}
+    mix = ", ".join(f"{count:,} {labels[state]}" for state, count in context.counts.items() if count)
+    sentences = [kit_of(context.domain).regime(context), f"This cluster has {mix}."]
+    for timed in context.events:
+        words = timed.event.text or timed.event.kind
+        if timed.starts_in > 0:
+            sentences.append(f"Announced for {timed.starts_in} days from now: {words}.")
+        elif timed.activity - timed.absorbed > 0.1:
+            sentences.append(f"In force, and not yet fully in the data: {words}.")
+    return Answer(" ".join(filter(None, sentences)), NAME)
+
+
+def _estimate(question: Question) -> Answer:
+    context = question.context
+    if question.role == "entity":
+        return Answer(
+            "The rules leave an agent's own risk as it is.", NAME, dict.fromkeys(question.transitions, 1.0)
+        )
+    # Events and domain-wide mechanisms are the MetaAgent's brief; without one, only the agent's own track is left.
+    shared = _event_effects(context) if question.summary else []
+    doubted = len(shared)
+    if question.summary:
+        shared += [effect for rule in kit_of(context.domain).rules for effect in rule(context)]
+    multipliers, sentences, variances = {}, [], {}
+    for transition in question.transitions:
+        # A generalist has no specialist's tools, and so no view of the trend.
+        effects = _track_effects(context, transition)[: 2 if question.state else 1]
+        effects += [effect for effect in shared if effect.transition == transition]
+        multipliers[transition] = math.exp(sum(effect.log_factor for effect in effects))
+        sentences.append(_explain(transition, multipliers[transition], effects))
+        doubt = sum(
+            (_EVENT_DOUBT * e.log_factor) ** 2 for e in shared[:doubted] if e.transition == transition
+        )
+        variances[transition] = context.tracks[transition].uncertainty ** 2 * math.sqrt(context.lead) + doubt
+    # One figure has to serve all of an agent's transitions, so the likelier ones count for more.
+    weights = {transition: context.base_rates[transition] + 1e-9 for transition in variances}
+    variance = sum(weights[name] * variances[name] for name in variances) / sum(weights.values())
+    return Answer(" ".join(sentences), NAME, multipliers, math.sqrt(variance))
+
+
+def _track_effects(context: ClusterContext, transition: str) -> list[Effect]:
+    track = context.tracks[transition]
+    days_of_trend = 2 + _TREND_DAMPING * (1 - _TREND_DAMPING**context.lead) / (1 - _TREND_DAMPING)
+    # What a passing event explains is taken off again by that event's own effect, so it must not fade twice.
+    held = sum(
+        kind.effects.get(transition, 0) * timed.event.strength * timed.absorbed
+        for timed in context.events
+        if (kind := context.domain.event_kinds.get(timed.event.kind)) and kind.half_life
+    )
+    level = held + (math.log(track.level) - held) * track.persistence**context.lead
+    return [
+        Effect(transition, level, f"it has lately run at {track.level:.2f} times the base rate"),
+        Effect(transition, track.trend * days_of_trend, f"it is trending by {track.trend:+.1%} a day"),
+    ]
+
+
+def _event_effects(context: ClusterContext) -> list[Effect]:
+    effects = []
+    for timed in context.events:
+        kind = context.domain.event_kinds.get(timed.event.kind)
+        unseen = timed.event.strength * (timed.activity - timed.absorbed)
+        change = "is not yet in the data" if unseen > 0 else "has faded or ended"
+        reason = f"“{timed.event.text or timed.event.kind}” {change}"
+        effects += [
+            Effect(name, unseen * size, reason) for name, size in (kind.effects.items() if kind else ())
+        ]
+    return effects
+
+
+def _explain(transition: str, multiplier: float, effects: list[Effect]) -> str:
+    reasons = [
+        f"{e.reason} (×{math.exp(e.log_factor):.2f})" for e in effects if abs(e.log_factor) >= _WORTH_SAYING
+    ]
+    return f"{transition} ×{multiplier:.2f}: {'; '.join(reasons) or 'nothing moves it from the base rate'}."

@@ -1,0 +1,116 @@
+"""One day's questions: a MetaAgent per cluster, then its StateAgents."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pabm.arrays import Floats
+from pabm.domains.context import ClusterContext, Reading, Tool
+from pabm.domains.kits import kit_of
+from pabm.errors import InputError
+from pabm.progress import Progress
+from pabm.settings.engine import SymbolicSettings
+from pabm.symbolic.records import MULTIPLIER_BOUND, Answer, Exchange, Question, Reasoner
+
+
+@dataclass(frozen=True, eq=False)
+class SymbolicEstimate:
+    multipliers: Floats  # [clusters, transitions]
+    uncertainty: Floats  # [clusters, transitions]
+    exchanges: tuple[Exchange, ...]
+
+
+def consult(
+    reasoner: Reasoner,
+    contexts: Sequence[ClusterContext],
+    settings: SymbolicSettings,
+    progress: Progress,
+    nowcast: str | None = None,
+) -> SymbolicEstimate:
+    """With `nowcast`, the name of a transition, only the agents concerned with it are asked."""
+    domain = contexts[0].domain
+    kit = kit_of(domain)
+    readings: list[dict[Tool, Reading]] = [{} for _ in contexts]
+
+    def use(cluster: int, tools: Sequence[Tool]) -> dict[str, Reading]:
+        seen = readings[cluster]
+        seen.update({tool: tool(contexts[cluster]) for tool in tools if tool not in seen})
+        return {tool.__name__: seen[tool] for tool in tools}
+
+    briefs = [Question("meta", c, use(c.cluster, kit.meta_tools)) for c in contexts if settings.meta_agent]
+    summaries = _ask(reasoner, briefs, progress)
+    questions = [
+        Question(
+            "state",
+            context,
+            use(context.cluster, (*kit.shared_tools, *kit.state_tools.get(state or "", ()))),
+            state,
+            transitions,
+            summaries[context.cluster].text if summaries else "",
+        )
+        for context in contexts
+        for state, transitions in _duties(contexts[0], settings)
+        if nowcast is None or nowcast in transitions
+    ]
+    answers = _ask(reasoner, questions, progress)
+
+    multipliers = np.ones((len(contexts), len(domain.transitions)))
+    uncertainty = np.full_like(multipliers, 0.1)
+    for question, answer in zip(questions, answers, strict=True):
+        for transition in question.transitions:
+            place = question.context.cluster, domain.transition_names.index(transition)
+            multipliers[place], uncertainty[place] = answer.multipliers[transition], answer.uncertainty
+    asked = zip([*briefs, *questions], [*summaries, *answers], strict=True)
+    return SymbolicEstimate(
+        multipliers.clip(1 / MULTIPLIER_BOUND, MULTIPLIER_BOUND),
+        uncertainty.clip(0.01, 2),
+        tuple(_logged(question, answer, nowcast is not None) for question, answer in asked),
+    )
+
+
+def _duties(context: ClusterContext, settings: SymbolicSettings) -> list[tuple[str | None, tuple[str, ...]]]:
+    """Each StateAgent's state and transitions, or the one generalist's."""
+    domain = context.domain
+    if not settings.state_agents:
+        return [(None, domain.transition_names)]
+    exits = {
+        state: tuple(domain.transition_names[t] for t in domain.exits(state)) for state in domain.state_names
+    }
+    return [(state, transitions) for state, transitions in exits.items() if transitions]
+
+
+def _ask(reasoner: Reasoner, questions: list[Question], progress: Progress) -> list[Answer]:
+    """Checked here, since the reasoner may be a user's own."""
+    answers = reasoner.answer(questions, progress) if questions else []
+    if len(answers) != len(questions):
+        raise InputError(f"The reasoner gave {len(answers)} answers to {len(questions)} questions.")
+    for question, answer in zip(questions, answers, strict=True):
+        numbers = [
+            answer.uncertainty,
+            *(answer.multipliers.get(name, math.nan) for name in question.transitions),
+        ]
+        if not all(0 <= number < math.inf for number in numbers):
+            raise InputError(
+                f"The reasoner {answer.reasoner!r} must give a finite uncertainty and a finite multiplier, none "
+                f"negative, for each of {', '.join(question.transitions)}; it gave {dict(answer.multipliers)}."
+            )
+    return answers
+
+
+def _logged(question: Question, answer: Answer, nowcast: bool) -> Exchange:
+    context = question.context
+    return Exchange(
+        day=context.day,
+        date=context.date,
+        cluster=context.cluster,
+        role=question.role,
+        state=question.state,
+        agent=None,
+        transitions=question.transitions,
+        tools=question.tools,
+        summary=question.summary,
+        answer=answer,
+        nowcast=nowcast,
+    )
