@@ -1,0 +1,71 @@
+"""One colour for each state, cluster, pathway and scenario, in the window and in figures alike."""
+
+from pabm.domains.spec import Domain
+
+# Okabe and Ito's hues, and Tol's, as (on white, on dark): they stay apart under colour blindness.
+_BLUE, _ORANGE, _GREEN = ("#0072b2", "#56a8f0"), ("#e69f00", "#f5b942"), ("#009e73", "#2fcf9f")
+_PINK, _SKY, _RED = ("#cc79a7", "#e99cc8"), ("#56b4e9", "#b0e0ff"), ("#d55e00", "#f2692e")
+_INDIGO, _OLIVE, _WINE = ("#332288", "#8b7be8"), ("#999933", "#d8d86a"), ("#882255", "#c9507f")
+_GREY, _INK = ("#a9b4c0", "#687585"), ("#222222", "#f0f0f0")
+
+_CLUSTERS = (_BLUE, _ORANGE, _GREEN, _PINK, _INDIGO, _SKY, _RED, _OLIVE)
+_SCENARIOS = (_BLUE, _RED, _GREEN, _PINK, _ORANGE, _INDIGO, _SKY, _OLIVE)
+_SPARE_STATES = (_GREY, _RED, _BLUE, _ORANGE, _GREEN, _INK, _PINK, _SKY, _INDIGO, _OLIVE, _WINE)
+_STATES = {
+    "Susceptible": _GREY,
+    "Exposed": _ORANGE,
+    "Infected": _RED,
+    "Recovered": _BLUE,
+    "Dead": _INK,
+    "Bearish": _RED,
+    "Neutral": _GREY,
+    "Bullish": _BLUE,
+    "Unaware": _GREY,
+    "Interested": _RED,
+    "Fatigued": _BLUE,
+}
+_ROLES = {
+    "base": _GREY,
+    "symbolic": _PINK,
+    "neural": _GREEN,
+    "fused": _INDIGO,
+    "forecast": _BLUE,
+    "observed": _INK,
+    "event": _WINE,
+    "baseline": ("#666e78", "#aab2bd"),
+}
+# Past one round of hues, the same come lighter and darker: (the grey that is mixed in, its share).
+_SHADES = ((0, 0.0), (255, 0.45), (0, 0.35), (128, 0.55))
+
+
+def state_colours(domain: Domain, dark: bool = False) -> list[str]:
+    """`#rrggbb` by state. The state that most agents rest in is grey, so that the others stand out."""
+    named = [_STATES.get(state.label) for state in domain.states]
+    spare = tuple(hue for hue in _SPARE_STATES if hue not in named)
+    unused = iter(_cycle(spare, len(named), dark))
+    return [
+        hue[dark] if hue and hue not in named[:index] else next(unused) for index, hue in enumerate(named)
+    ]
+
+
+def cluster_colours(count: int, dark: bool = False) -> list[str]:
+    """`#rrggbb` by cluster, all different up to 32. A cluster's colour does not depend on `count`."""
+    return _cycle(_CLUSTERS, count, dark)
+
+
+def scenario_colours(count: int, dark: bool = False) -> list[str]:
+    return _cycle(_SCENARIOS, count, dark)
+
+
+def role_colour(role: str, dark: bool = False) -> str:
+    """For `base`, `symbolic`, `neural`, `fused`, `forecast`, `observed`, `event` or `baseline`."""
+    return _ROLES[role][dark]
+
+
+def _cycle(hues: tuple[tuple[str, str], ...], count: int, dark: bool) -> list[str]:
+    colours = []
+    for index in range(count):
+        grey, share = _SHADES[index // len(hues) % len(_SHADES)]
+        channels = bytes.fromhex(hues[index % len(hues)][dark][1:])
+        colours.append("#" + bytes(round(value + share * (grey - value)) for value in channels).hex())
+    return colours
