@@ -1,0 +1,1 @@
+"""What every panel builds on: the workspace, workers, the theme, messages and plain widgets."""

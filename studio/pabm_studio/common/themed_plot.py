@@ -1,0 +1,24 @@
+"""A pyqtgraph plot in the theme's colours."""
+
+import pyqtgraph as pg
+from PySide6.QtWidgets import QFrame, QWidget
+
+from pabm_studio.common.theme import follow_theme, theme
+
+
+class ThemedPlot(pg.PlotWidget):  # type: ignore[misc]
+    """Keeps its background and axes in step with the theme. Its titles and labels are markup: escape them."""
+
+    def __init__(self, parent: QWidget | None = None, **options: object) -> None:
+        super().__init__(parent, enableMenu=False, **options)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setAntialiasing(True)
+        self._restyle_axes()
+        follow_theme(self, self._restyle_axes)
+
+    def _restyle_axes(self) -> None:
+        self.setBackground(theme().base)
+        for side in ("left", "bottom", "right", "top"):
+            axis = self.getPlotItem().getAxis(side)
+            axis.setPen(theme().line)
+            axis.setTextPen(theme().muted)

@@ -1,0 +1,118 @@
+"""Long work off the GUI thread."""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QWidget
+
+from pabm import Cancelled, Progress
+from pabm_studio.common.messages import show_error
+
+
+class _Task(threading.Thread):
+    """Touches no Qt object: the GUI thread reads its fields on a timer."""
+
+    def __init__(self, work: Callable[[Progress], Any], after: "_Task | None") -> None:
+        super().__init__(name="pabm-task", daemon=True)
+        self.report: tuple[str, float | None] | None = None
+        self.progress = Progress(self._listen)
+        self.result: Any = None
+        self.error: Exception | None = None
+        self._work, self._after = work, after
+
+    def _listen(self, message: str, fraction: float | None) -> None:
+        self.report = message, fraction
+
+    def run(self) -> None:
+        if self._after is not None:
+            self._after.join()
+            self._after = None
+        try:
+            self.progress.check()
+            self.result = self._work(self.progress)
+        except Exception as error:
+            self.error = error
+        del self._work
+
+
+class Worker(QObject):
+    """Runs plain functions of a `Progress`, one at a time. Each ends in done, failed or cancelled."""
+
+    progressed = Signal(str, object)
+    """The message, and the fraction done or None."""
+    busy_changed = Signal(bool)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._task: _Task | None = None
+        self._last: _Task | None = None
+        self._timer = QTimer(self, interval=25)
+        self._timer.timeout.connect(self._collect)
+
+    @property
+    def busy(self) -> bool:
+        return self._task is not None
+
+    def start(
+        self,
+        work: Callable[[Progress], Any],
+        done: Callable[[Any], object] | None = None,
+        failed: Callable[[Exception], object] | None = None,
+        cancelled: Callable[[], object] | None = None,
+    ) -> None:
+        """Cancels the task before it, and begins once that has stopped. The callbacks run on the GUI thread.
+
+        Without `failed`, an error is shown in a dialog.
+        """
+        self.cancel()
+        self._done, self._failed, self._cancelled = done, failed, cancelled
+        self._task = self._last = _Task(work, self._last)
+        self._task.start()
+        self._timer.start()
+        self.busy_changed.emit(True)
+
+    def cancel(self) -> None:
+        """Returns at once. Whatever the task still produces is dropped."""
+        if self._task is not None:
+            self._task.progress.cancel()
+            self._end(None, Cancelled())
+
+    def _collect(self) -> None:
+        if (task := self._task) is None:
+            return
+        if not task.is_alive():
+            self._last = None
+            self._end(task.result, task.error)
+        elif (report := task.report) is not None:
+            self.progressed.emit(*report)
+
+    def _end(self, result: Any, error: Exception | None) -> None:
+        done, failed, cancelled = self._done, self._failed, self._cancelled
+        self._task = self._done = self._failed = self._cancelled = None
+        self._timer.stop()
+        self.busy_changed.emit(False)
+        if error is None:
+            if done is not None:
+                done(result)
+        elif isinstance(error, Cancelled):
+            if cancelled is not None:
+                cancelled()
+        elif failed is not None:
+            failed(error)
+        else:
+            parent = self.parent()
+            show_error(parent if isinstance(parent, QWidget) else None, error)
+
+
+def stop_all_tasks(seconds: float) -> bool:
+    """Cancel every worker's task and wait for them. False if one is still running when the time is up."""
+    tasks = [thread for thread in threading.enumerate() if isinstance(thread, _Task)]
+    for task in tasks:
+        task.progress.cancel()
+    deadline = time.monotonic() + seconds
+    for task in tasks:
+        task.join(max(deadline - time.monotonic(), 0))
+    return not any(task.is_alive() for task in tasks)

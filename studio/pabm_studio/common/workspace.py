@@ -1,0 +1,93 @@
+"""What the window has open. Every view reads this one model, and follows its signals."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from pabm import Dataset, Run, Settings
+from pabm.frontend.runs import Snapshot
+
+
+class Workspace(QObject):
+    """Use it from the GUI thread only. Its fields are set before their signal is sent."""
+
+    dataset_changed = Signal()
+    settings_changed = Signal()
+    run_changed = Signal()
+    """Another run, or none."""
+    run_grew = Signal()
+    """More days, or the first clusters."""
+    day_changed = Signal()
+    """Up to 30 times a second: a view should do little, and nothing while it is hidden."""
+    selection_changed = Signal()
+    scenarios_changed = Signal()
+    """Emitted by whoever adds to or removes from `run.scenarios`."""
+    reasoning_requested = Signal(int, int)
+    """Asks the window to show the reasoning of a day and a cluster."""
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.dataset: Dataset | None = None
+        self.source: str | Path | None = None
+        """Where the dataset came from: an example's name, its folder, or None if from a run file."""
+        self.settings = Settings()
+        """For the next run. The current run has its own."""
+        self.run: Run | None = None
+        self.day = -1
+        """The cursor: a day that the run has, or -1 before its first."""
+        self.agent: int | None = None
+        """The selected agent's row. At most one of `agent` and `cluster` is set."""
+        self.cluster: int | None = None
+        self._size = (0, 0)
+
+    @property
+    def days(self) -> int:
+        """How many days the views know of."""
+        return self._size[0]
+
+    @property
+    def snapshot(self) -> Snapshot | None:
+        return self.run.snapshots[self.day] if self.run is not None and self.day >= 0 else None
+
+    def set_dataset(self, dataset: Dataset | None, source: str | Path | None = None) -> None:
+        self.set_run(None)
+        self.select()
+        self.dataset, self.source = dataset, source
+        self.dataset_changed.emit()
+
+    def set_settings(self, settings: Settings) -> None:
+        if settings != self.settings:
+            self.settings = settings
+            self.settings_changed.emit()
+
+    def set_run(self, run: Run | None) -> None:
+        """A run of the current dataset. The cursor goes to its last day."""
+        if run is self.run:
+            return
+        if self.cluster is not None:
+            self.select()
+        self.run, self._size = run, _size_of(run)
+        self.day = self.days - 1
+        self.run_changed.emit()
+        self.day_changed.emit()
+
+    def notice_growth(self) -> None:
+        if (size := _size_of(self.run)) != self._size:
+            self._size = size
+            self.run_grew.emit()
+
+    def set_day(self, day: int) -> None:
+        day = min(max(day, 0), self.days - 1)
+        if day != self.day:
+            self.day = day
+            self.day_changed.emit()
+
+    def select(self, *, agent: int | None = None, cluster: int | None = None) -> None:
+        """An agent, a cluster, or with neither, nothing."""
+        if (agent, cluster) != (self.agent, self.cluster):
+            self.agent, self.cluster = agent, cluster
+            self.selection_changed.emit()
+
+
+def _size_of(run: Run | None) -> tuple[int, int]:
+    return (0, 0) if run is None else (len(run.snapshots), len(run.clusterings))
