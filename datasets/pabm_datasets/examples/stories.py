@@ -48,7 +48,8 @@ def outbreak(size: int, seed: int) -> PlantedExample:
     weekend = np.arange(days) % 7 >= 5
     example = _simulated("epidemic", PEOPLE, process, size, seed, "I", "new cases", event)
     observed = example.dataset.observed.assign(
-        stringency=np.where(locked > 0, 80.0, 20.0), mobility=(-45 * locked - 6 * weekend + noise).round(1)
+        stringency=np.where(locked > 0, 80.0, 20.0),
+        mobility=(100 - 45 * locked - 6 * weekend + noise).round(1),
     )
     return example.filled(observed=observed)
 

@@ -37,6 +37,7 @@ def algorithm_2(study: Study, count: int, settings: AnchorSettings, judge: Judge
 
     study.progress.report("Clustering, stage 1: contacts and attributes", 0.2)
     embeddings = graph_sage(study)
+    study.progress.check()
     structure, attributes = normalised(embeddings), normalised(study.attributes)
     joined = np.hstack([structure[sample], attributes[sample]])
     stages = [("1. Structure and attributes", joined)]

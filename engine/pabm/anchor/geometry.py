@@ -51,7 +51,9 @@ def unit_rows(points: Floats) -> Floats:
 
 def normalised(block: Floats) -> Floats:
     """Centred, with a mean squared length of 1, so that blocks of any width weigh the same."""
-    centred = (block - block.mean(axis=0, dtype=float).astype(np.float32)).astype(np.float32, copy=False)
+    centred: Floats = (block - block.mean(axis=0, dtype=float).astype(np.float32)).astype(
+        np.float32, copy=False
+    )
     spread = float(np.sqrt(np.einsum("pd,pd->p", centred, centred).mean(dtype=float)))
     centred *= 1 / spread if spread > _NO_SPREAD else 0
     return centred

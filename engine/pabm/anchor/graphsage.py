@@ -38,7 +38,9 @@ class GraphSage(nn.Module):
         for layer in (self.first, self.second):
             study.progress.check()
             near, own = layer.lin_l.weight.detach().numpy(), layer.lin_r.weight.detach().numpy()
-            features = (means @ features) @ near.T + features @ own.T + layer.lin_l.bias.detach().numpy()
+            gathered = means @ features
+            study.progress.check()
+            features = gathered @ near.T + features @ own.T + layer.lin_l.bias.detach().numpy()
             if layer is self.first:
                 features = features.clip(0)
         return unit_rows(features)
@@ -47,6 +49,7 @@ class GraphSage(nn.Module):
 def graph_sage(study: Study) -> Floats:
     """Algorithm 2's H: [agents, 16], in which neighbours lie close and random pairs do not."""
     degree = np.log1p(np.diff(study.adjacency.indptr), dtype=np.float32)[:, None]
+    study.progress.check()
     features = np.hstack([study.attributes, degree - degree.mean(), graph_positions(study, 8, steps=10)])
     random = np.random.default_rng([study.seed, 7])
     model = initialise(lambda: GraphSage(features.shape[1]), random)

@@ -1,0 +1,70 @@
+"""ANCHOR beside its ablations and its alternatives, as in the paper's Figure 9."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from pabm.anchor.pipeline import find_clusters
+from pabm.anchor.report import Quality
+from pabm.data.network import Network
+from pabm.domains.spec import Domain
+from pabm.progress import Progress
+from pabm.settings.anchor import AnchorSettings
+
+_ABLATIONS = ("none", "no_contrastive", "no_boundary", "no_motifs", "structure_only")
+
+
+@dataclass(frozen=True)
+class MethodScore:
+    method: str
+    clusters: int | None
+    quality: Quality
+    agreement: float | None
+    """The adjusted Rand index against the full ANCHOR."""
+
+
+class _Part(Progress):
+    """One of several equal parts of a larger job."""
+
+    def __init__(self, whole: Progress, index: int, parts: int) -> None:
+        def forward(_: str, fraction: float | None) -> None:
+            whole.report(f"Comparing methods: {index + 1} of {parts}", (index + (fraction or 0)) / parts)
+
+        super().__init__(forward)
+        self._whole = whole
+
+    def check(self) -> None:
+        self._whole.check()
+
+
+def compare_methods(
+    domain: Domain,
+    agents: pd.DataFrame,
+    network: Network,
+    settings: AnchorSettings,
+    seed: int,
+    progress: Progress,
+) -> list[MethodScore]:
+    """All by the persona model, so that comparing never calls a language model."""
+    from sklearn.metrics import adjusted_rand_score
+
+    from pabm.anchor.alternatives import MAX_LOUVAIN_SIZE
+
+    methods = ["louvain", "spectral", "kmeans", *(["column"] if settings.column else []), "single"]
+    variants = [("anchor", ablation) for ablation in _ABLATIONS] + [(method, "none") for method in methods]
+    scores, full = [], None
+    for index, (method, ablation) in enumerate(variants):
+        if method == "louvain" and len(agents) + len(network) > MAX_LOUVAIN_SIZE:
+            unscored = Quality(silhouette=None, modularity=None, coherence=None)
+            scores.append(MethodScore("Louvain (skipped: too many agents)", None, unscored, None))
+            continue
+        choices: dict[str, object] = {"method": method, "ablation": ablation}
+        if full is not None and settings.automatic_count:
+            choices |= {"automatic_count": False, "clusters": full.count}
+        part = _Part(progress, index, len(variants))
+        found = find_clusters(domain, agents, network, settings.model_copy(update=choices), seed, part)
+        full = full or found
+        assert found.report is not None
+        agreement = float(adjusted_rand_score(full.labels, found.labels))
+        scores.append(MethodScore(found.report.method, found.count, found.report.quality, agreement))
+    return scores

@@ -1,0 +1,163 @@
+"""A clustering as tables and sentences, the same for the files and for the studio."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pabm.anchor.comparison import MethodScore
+from pabm.anchor.report import ClusterReport
+from pabm.anchor.result import Clustering
+from pabm.arrays import Ints
+from pabm.data.dataset import Dataset
+from pabm.files import write_csv, write_text
+
+
+def membership_table(dataset: Dataset, clustering: Clustering) -> pd.DataFrame:
+    """`clusters.csv`"""
+    is_anchor = np.zeros(dataset.size, bool)
+    is_anchor[clustering.anchors] = True
+    return dataset.agents[["agent"]].assign(cluster=clustering.labels, is_anchor=is_anchor)
+
+
+def summary_table(dataset: Dataset, clustering: Clustering, states: Ints | None = None) -> pd.DataFrame:
+    """A row per cluster. With each agent's state [agents], it counts the members in each state too."""
+    table = pd.DataFrame(
+        {
+            "cluster": range(clustering.count),
+            "name": clustering.names,
+            "size": np.bincount(clustering.labels),
+            "anchor": dataset.agents["agent"].iloc[clustering.anchors].to_numpy(),
+            "description": clustering.descriptions,
+        }
+    )
+    if states is not None:
+        for index, name in enumerate(dataset.domain.state_names):
+            table[f"count:{name}"] = np.bincount(
+                clustering.labels[states == index], minlength=clustering.count
+            )
+    return table
+
+
+def motif_table(report: ClusterReport) -> pd.DataFrame:
+    """Each motif's share of each cluster's responses, and of everyone's."""
+    rows = [
+        (cluster, motif.code, motif.text, motif.scenario, share, motif.share)
+        for cluster, profile in enumerate(report.motif_profiles)
+        for motif, share in zip(report.motifs, profile, strict=True)
+    ]
+    return pd.DataFrame(rows, columns=["cluster", "motif", "text", "scenario", "share", "overall_share"])
+
+
+def top_motifs(report: ClusterReport, count: int = 8) -> list[int]:
+    """The motifs that tell clusters apart: each cluster's most distinctive in turn, listed by cluster."""
+    if not report.motifs:
+        return []
+    excess = np.array(report.motif_profiles) - [motif.share for motif in report.motifs]
+    in_turn = np.argsort(-excess, axis=1, kind="stable").T.ravel().tolist()
+    return sorted(list(dict.fromkeys(in_turn))[:count], key=lambda motif: int(excess[:, motif].argmax()))
+
+
+def profile_table(report: ClusterReport) -> pd.DataFrame:
+    index = pd.MultiIndex.from_product(
+        [range(len(report.context_profiles)), report.contexts, report.actions],
+        names=["cluster", "context", "action"],
+    )
+    return pd.DataFrame({"value": np.ravel(report.context_profiles)}, index).reset_index()
+
+
+def stage_table(dataset: Dataset, clustering: Clustering, report: ClusterReport) -> pd.DataFrame:
+    shown = membership_table(dataset, clustering).iloc[list(report.shown)][["agent", "cluster"]]
+    return pd.concat(
+        shown.assign(stage=stage.title, x=[x for x, _ in stage.points], y=[y for _, y in stage.points])
+        for stage in report.stages
+    )
+
+
+def probe_table(report: ClusterReport) -> pd.DataFrame:
+    """A row per anchor, scenario and context, with a column per action."""
+    rows = [
+        (probe.cluster, probe.agent, probe.text, context, *actions, probe.reason, probe.source)
+        for probe in report.probes
+        for context, actions in zip(report.contexts, probe.actions, strict=True)
+    ]
+    return pd.DataFrame(
+        rows, columns=["cluster", "anchor", "scenario", "context", *report.actions, "reason", "source"]
+    )
+
+
+def judgment_table(report: ClusterReport) -> pd.DataFrame:
+    columns = ["cluster", "anchor", "agent", "agent_cluster", "compatibility", "source"]
+    table = pd.DataFrame([dict(judgment) for judgment in report.judgments], columns=columns)
+    return table.sort_values(["cluster", "compatibility"], ascending=[True, False], ignore_index=True)
+
+
+def comparison_table(scores: Sequence[MethodScore]) -> pd.DataFrame:
+    rows = [
+        {"method": s.method, "clusters": s.clusters, **dict(s.quality), "agreement": s.agreement}
+        for s in scores
+    ]
+    return pd.DataFrame(rows).astype(dict.fromkeys(list(rows[0])[2:], float) | {"clusters": "Int64"})
+
+
+def headline(clustering: Clustering) -> str:
+    """The method, the quality scores and the learned weights."""
+    report, count = clustering.report, f"{clustering.count} cluster{'s' * (clustering.count > 1)}"
+    if report is None:
+        return f"{count}."
+    scores = [f"{name} {value:z.2f}" for name, value in report.quality if value is not None]
+    text = f"{report.method}: {', '.join([count, *scores])}."
+    if report.weights is not None:
+        text += " Learned weights: structure {:.2f}, contrastive {:.2f}, motifs {:.2f}.".format(
+            *report.weights
+        )
+    return text
+
+
+def caveats(dataset: Dataset, clustering: Clustering) -> list[str]:
+    """What a user should know before reading anything into the clusters."""
+    if clustering.report is None:
+        return []
+    notes, columns = list(clustering.report.notes), set(clustering.report.columns)
+    made_up = columns & set(dataset.info.synthetic_attributes)
+    if made_up:
+        amount = "The" if made_up == columns else "Some of the"
+        notes.insert(0, f"{amount} traits behind these clusters are synthetic, so the clusters are too.")
+    elif not columns and clustering.count > 1 and dataset.info.synthetic_layers:
+        layers = ", ".join(dataset.info.synthetic_layers)
+        notes.insert(0, f"Contacts behind these clusters are synthetic ({layers}), so the clusters are too.")
+    return notes
+
+
+def write_clusters(
+    folder: Path,
+    dataset: Dataset,
+    clustering: Clustering,
+    states: Ints | None = None,
+    scores: Sequence[MethodScore] = (),
+) -> None:
+    """Every table and figure of the Clusters view."""
+    from pabm.export.clusters_figures import write_figures
+
+    report = clustering.report
+    tables = {
+        "clusters": membership_table(dataset, clustering),
+        "cluster_summary": summary_table(dataset, clustering, states),
+    }
+    if report is not None:
+        own = MethodScore(report.method, clustering.count, report.quality, None)
+        tables |= {
+            "cluster_quality": comparison_table(scores or [own]),
+            "motifs": motif_table(report),
+            "context_profiles": profile_table(report),
+            "stage_embeddings": stage_table(dataset, clustering, report),
+            "probes": probe_table(report),
+            "judgments": judgment_table(report),
+        }
+    for name, table in tables.items():
+        write_csv(folder / f"{name}.csv", table, "%.4g")
+    notes = caveats(dataset, clustering)
+    write_text(folder / "cluster_notes.txt", "\n".join([headline(clustering), *notes, ""]))
+    if report is not None:
+        write_figures(folder / "figures", clustering, top_motifs(report), scores, " ".join(notes[:1]))
