@@ -1,0 +1,108 @@
+"""Where jobs run, and how far they have got."""
+
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+
+import psutil
+
+from pabm.batch import cluster, local
+from pabm.batch.jobs import Listener, Outcome, Result, Task, attempt
+from pabm.errors import InputError
+from pabm.progress import Progress
+
+_BYTES_PER_WORKER = 1_000_000_000
+"""A process with the engine's libraries loaded."""
+
+
+@dataclass(frozen=True)
+class Executor:
+    workers: int | None = None
+    """Local processes. Left out, one per core, as far as the jobs and the free memory go."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler, whose workers then take the jobs."""
+    isolate: bool = False
+    """Use another process even for one worker. A program that runs the engine meanwhile must ask for it."""
+
+    def __post_init__(self) -> None:
+        if self.workers is not None and self.scheduler:
+            raise InputError("Give either a number of local workers or a scheduler, which has its own.")
+        if self.workers is not None and not 1 <= self.workers <= 256:
+            raise InputError(f"Cannot use {self.workers} workers. Choose from 1 to 256.")
+
+    def at_once(self, jobs: int, job_bytes: float = 0) -> int:
+        """How many of `jobs` jobs, each needing `job_bytes` of memory, would run side by side."""
+        if self.scheduler:
+            return max(min(cluster.count_workers(self.scheduler), jobs), 1)
+        fitting = int(psutil.virtual_memory().available / (_BYTES_PER_WORKER + job_bytes))
+        return max(min(self.workers or min(local.cores(), fitting), jobs), 1)
+
+    def run(
+        self,
+        task: Task[Result],
+        shared: object,
+        jobs: Sequence[object],
+        progress: Progress | None = None,
+        noun: str = "jobs",
+        job_bytes: float = 0,
+    ) -> Generator[Outcome[Result], None, None]:
+        """Yield the outcome of `task(shared, job, progress)` for each job, in the order in which they end.
+
+        `shared` crosses to each worker once; like the jobs and their values it must be plain data. A job that
+        raises has an outcome with an error, and one whose worker dies is run again. Cancelling `progress`, or
+        closing the generator, stops the workers.
+        """
+        if not jobs:
+            return
+        tally = _Tally(len(jobs), noun, progress or Progress())
+        tally.report()
+        if self.scheduler:
+            outcomes = cluster.run(self.scheduler, task, shared, jobs, tally.progress)
+        elif (workers := self.at_once(len(jobs), job_bytes)) > 1 or self.isolate:
+            outcomes = local.run(workers, task, shared, jobs, tally.advance, tally.progress)
+        else:
+            outcomes = _run_here(task, shared, jobs, tally.advance, tally.progress)
+        with closing(outcomes):
+            for outcome in outcomes:
+                # The caller gets a finished job before a cancel can take it away.
+                yield outcome
+                tally.finish(outcome.index)
+
+
+class _Tally:
+    def __init__(self, total: int, noun: str, progress: Progress) -> None:
+        self._total, self._noun, self.progress = total, noun, progress
+        self._done = 0
+        self._running: dict[int, float] = {}
+
+    def advance(self, index: int, fraction: float | None) -> None:
+        self._running[index] = max(self._running.get(index, 0), fraction or 0)
+        self.report()
+
+    def finish(self, index: int) -> None:
+        self._running.pop(index, None)
+        self._done += 1
+        self.report()
+
+    def report(self) -> None:
+        fraction = (self._done + sum(self._running.values())) / self._total
+        self.progress.report(f"{self._done} of {self._total} {self._noun} done", fraction)
+
+
+class _JobProgress(Progress):
+    """Passes a job's reports to the tally, and is cancelled with the whole."""
+
+    def __init__(self, index: int, listener: Listener, whole: Progress) -> None:
+        super().__init__(lambda _, fraction: listener(index, fraction))
+        self._whole = whole
+
+    @property
+    def cancelled(self) -> bool:
+        return self._whole.cancelled
+
+
+def _run_here(
+    task: Task[Result], shared: object, jobs: Sequence[object], listener: Listener, whole: Progress
+) -> Generator[Outcome[Result], None, None]:
+    for index, job in enumerate(jobs):
+        yield attempt(task, shared, index, job, _JobProgress(index, listener, whole))

@@ -1,0 +1,46 @@
+"""A job's outcome, and running one job wherever it has landed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeAlias, TypeVar
+
+from pabm.errors import Cancelled, PabmError
+from pabm.progress import Progress
+
+Result = TypeVar("Result")
+
+Task: TypeAlias = Callable[[Any, Any, Progress], Result]
+"""A module-level function of what all jobs share, one job, and that job's progress."""
+
+Listener: TypeAlias = Callable[[int, float | None], None]
+"""Told a running job's number and the fraction of it that is done. It raises `Cancelled` to stop them all."""
+
+POLL_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[Result]):
+    index: int
+    """The job's place among those given."""
+    value: Result | None = None
+    error: str = ""
+    """Why there is no value, fit to show to a user; empty on success."""
+
+
+def attempt(
+    task: Task[Result], shared: object, index: int, job: object, progress: Progress
+) -> Outcome[Result]:
+    try:
+        return Outcome(index, task(shared, job, progress))
+    except Cancelled:
+        raise
+    except PabmError as error:
+        return Outcome(index, error=str(error))
+    except Exception as error:
+        return Outcome(index, error=f"Unexpected {type(error).__name__}: {error}")
+
+
+def lost(index: int) -> Outcome[Any]:
+    return Outcome(
+        index, error="Each worker that took this job died, perhaps for lack of memory. Try fewer workers."
+    )
