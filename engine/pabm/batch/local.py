@@ -13,11 +13,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
+from typing import Any, TypeAlias
 
 from pabm.batch.jobs import POLL_SECONDS, Listener, Outcome, Result, Task, attempt, lost
 from pabm.progress import Progress
 
 _ATTEMPTS = 2
+
+_News: TypeAlias = Outcome[Any] | float | None
+"""From a worker: a job's outcome, the fraction of it that is done, or None if the worker has died."""
 
 
 def cores() -> int:
@@ -71,6 +75,7 @@ class _Worker:
         context = multiprocessing.get_context("spawn")
         self.pipe, far_end = context.Pipe()
         self.index: int | None = None
+        self._fault: Exception | None = None
         self._process = context.Process(target=_serve, args=(far_end,), daemon=True)
         with _interrupts_held():
             self._process.start()
@@ -83,10 +88,9 @@ class _Worker:
         self.index = index
         self._send((index, job))
 
-    def receive(self) -> "Outcome[Result] | float | None":
-        """An outcome, the fraction done, or None if the worker has died."""
+    def receive(self) -> _News:
         try:
-            news: Outcome[Result] | float = self.pipe.recv()
+            news: _News = self.pipe.recv()
         except (EOFError, OSError):
             if self._fault is not None:
                 raise self._fault from None
@@ -98,8 +102,6 @@ class _Worker:
         self._process.join()
         self._sender.shutdown()
         self.pipe.close()
-
-    _fault: Exception | None = None
 
     def _send(self, message: object) -> None:
         def send() -> None:
@@ -114,9 +116,7 @@ class _Worker:
         self._sender.submit(send)
 
 
-def _news(
-    workers: list[_Worker], progress: Progress
-) -> "Iterator[tuple[_Worker, int, Outcome[Result] | float | None]]":
+def _news(workers: list[_Worker], progress: Progress) -> Iterator[tuple[_Worker, int, _News]]:
     ready = wait([worker.pipe for worker in workers], POLL_SECONDS) if workers else []
     progress.check()
     for worker in list(workers):

@@ -1,0 +1,220 @@
+"""Set PhysicsAgentABM Studio up in .venv, on first use, and start it.
+
+python run.py [DATASET | RUN.pabm]   open the studio
+python run.py pabm ARGS              run the command line
+python run.py test [PYTEST ARGS]     run the tests
+python run.py setup                  only set up
+"""
+
+# An old Python must get as far as the message that it is too old.
+from __future__ import annotations
+
+import ctypes
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NoReturn
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+STAMP = VENV / "pabm-ready.txt"
+CONSTRAINTS = ROOT / "packaging" / "constraints.txt"
+OLDEST_PYTHON = (3, 11)
+LIBRARY_CHECK = "import matplotlib, numba, openai, pandas, pyarrow, PySide6, pytest, sklearn, torch_geometric"
+
+# What Qt's wheel expects of a Linux system, and the Debian package that has each.
+QT_LIBRARIES = {
+    "libdbus-1.so.3": "libdbus-1-3",
+    "libEGL.so.1": "libegl1",
+    "libfontconfig.so.1": "libfontconfig1",
+    "libGL.so.1": "libgl1",
+    "libglib-2.0.so.0": "libglib2.0-0",
+    "libgssapi_krb5.so.2": "libgssapi-krb5-2",
+    "libX11-xcb.so.1": "libx11-xcb1",
+    "libxcb-cursor.so.0": "libxcb-cursor0",
+    "libxcb-icccm.so.4": "libxcb-icccm4",
+    "libxcb-image.so.0": "libxcb-image0",
+    "libxcb-keysyms.so.1": "libxcb-keysyms1",
+    "libxcb-randr.so.0": "libxcb-randr0",
+    "libxcb-render-util.so.0": "libxcb-render-util0",
+    "libxcb-shape.so.0": "libxcb-shape0",
+    "libxcb-sync.so.1": "libxcb-sync1",
+    "libxcb-xfixes.so.0": "libxcb-xfixes0",
+    "libxcb-xkb.so.1": "libxcb-xkb1",
+    "libxkbcommon.so.0": "libxkbcommon0",
+    "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
+}
+
+
+def main(arguments: list[str]) -> None:
+    if sys.version_info < OLDEST_PYTHON:
+        sys.exit(f"This needs Python 3.11 or later, and {sys.executable} is {sys.version.split()[0]}.")
+    command, rest = (arguments[0] if arguments else ""), arguments[1:]
+    if command in ("-h", "--help"):
+        print(__doc__)
+        return
+    set_up()
+    if command == "pabm":
+        hand_over("-m", "pabm_cli", *rest)
+    elif command == "setup":
+        provide_qt_libraries()
+    elif command == "test":
+        provide_qt_libraries()
+        os.chdir(ROOT)
+        # A file's tests share their runs, so each file stays on one core.
+        hand_over("-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", *rest)
+    else:
+        open_studio(arguments)
+
+
+def open_studio(arguments: list[str]) -> None:
+    offered = sys.platform != "linux" or any(
+        os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    )
+    if not offered and any(argument.startswith("--screenshot") for argument in arguments):
+        os.environ["QT_QPA_PLATFORM"], offered = "offscreen", True
+    if offered:
+        complete = provide_qt_libraries()
+        if succeeds("-c", "from PySide6.QtGui import QGuiApplication; QGuiApplication([])"):
+            hand_over("-c", "import sys; from pabm_studio.main import main; sys.exit(main())", *arguments)
+        if not complete:
+            sys.exit("The window cannot open without those libraries.")
+    say("There is no display to open the studio on.")
+    if arguments:
+        say("To run a dataset without one: python run.py pabm run DATASET --out FOLDER")
+        sys.exit(2)
+    say("Running the bundled outbreak on the command line instead.")
+    hand_over("-m", "pabm_cli", "run", "outbreak", "--out", str(ROOT / "out" / "outbreak"))
+
+
+def set_up() -> None:
+    if is_ready():
+        return
+    with only_installer():
+        if is_ready():
+            return
+        STAMP.unlink(missing_ok=True)
+        if not (succeeds("-m", "pip", "--version") and install()):
+            say(f"Making {VENV}. The first start downloads the libraries, which takes a few minutes.")
+            if subprocess.call([sys.executable, "-m", "venv", "--clear", str(VENV)]):
+                sys.exit("Cannot make .venv. On Debian and Ubuntu: sudo apt-get install python3-venv")
+            if not install():
+                subprocess.call([str(PYTHON), "-c", LIBRARY_CHECK])
+                sys.exit("The libraries are installed, but do not load. The reason is above.")
+        STAMP.write_text("\n".join([fingerprint(), *sorted(installed())]), encoding="utf-8")
+        say("Set-up is complete.")
+
+
+def is_ready() -> bool:
+    """The last set-up ended, its inputs are the same, and nothing that it installed has gone since."""
+    try:
+        made_from, *packages = STAMP.read_text(encoding="utf-8").split("\n")
+    except (OSError, ValueError):
+        return False
+    return PYTHON.exists() and made_from == fingerprint() and installed() >= set(packages)
+
+
+def fingerprint() -> str:
+    inputs = (ROOT / "pyproject.toml").read_bytes() + CONSTRAINTS.read_bytes() + os.fsencode(ROOT)
+    return hashlib.sha256(inputs).hexdigest()
+
+
+def installed() -> set[str]:
+    places = ("lib/python*/site-packages", "Lib/site-packages")
+    return {path.name for place in places for path in VENV.glob(f"{place}/*.dist-info")}
+
+
+def install() -> bool:
+    """Whether the libraries load afterwards. An install that was cut short can leave one in pieces."""
+    say("Installing the project and the tested versions of its libraries.")
+    constraints = str(CONSTRAINTS.relative_to(ROOT))
+    command = [str(PYTHON), "-m", "pip", "install", "--constraint", constraints, "--editable", ".[dev]"]
+    started = time.monotonic()
+    with subprocess.Popen(command, cwd=ROOT, stdout=sys.stderr) as pip:
+        while pip.returncode is None:
+            try:
+                pip.wait(30)
+            except subprocess.TimeoutExpired:
+                say(f"Still installing, after {time.monotonic() - started:.0f} s.")
+    if pip.returncode:
+        sys.exit(
+            "The install failed; pip's reason is above. Check the network and the free space, and repeat."
+        )
+    say("Checking the libraries.")
+    return succeeds("-c", LIBRARY_CHECK)
+
+
+@contextmanager
+def only_installer() -> Iterator[None]:
+    """A second start during the first one's set-up waits for it."""
+    with Path(__file__).open("rb") as script:
+        if sys.platform != "win32":
+            import fcntl
+
+            fcntl.flock(script, fcntl.LOCK_EX)
+        yield
+
+
+def provide_qt_libraries() -> bool:
+    """Install what is missing as root, or else print the line that does. Returns whether all are there."""
+    missing = missing_libraries()
+    if not missing:
+        return True
+    if not shutil.which("apt-get"):
+        say(f"Qt needs these system libraries; install the packages that have them: {' '.join(missing)}")
+        return False
+    packages = [QT_LIBRARIES[library] for library in missing]
+    if sys.platform == "linux" and os.geteuid() == 0:
+        say(f"Installing Qt's system libraries: {' '.join(packages)}")
+        environment = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
+        for step in (["update"], ["install", "--yes", "--no-install-recommends", *packages]):
+            subprocess.call(["apt-get", "-qq", *step], env=environment, stdout=sys.stderr)
+        if not missing_libraries():
+            return True
+    say(f"Qt needs some system libraries. Install them with:\n  sudo apt-get install {' '.join(packages)}")
+    return False
+
+
+def missing_libraries() -> list[str]:
+    def loads(library: str) -> bool:
+        try:
+            ctypes.CDLL(library)
+        except OSError:
+            return False
+        return True
+
+    return [library for library in QT_LIBRARIES if sys.platform == "linux" and not loads(library)]
+
+
+def succeeds(*arguments: str) -> bool:
+    try:
+        return subprocess.run([str(PYTHON), *arguments], capture_output=True).returncode == 0
+    except OSError:
+        return False
+
+
+def hand_over(*arguments: str) -> NoReturn:
+    # -P keeps the files in the user's current folder from hiding a library.
+    command = [str(PYTHON), "-P", *arguments]
+    if os.name == "nt":
+        sys.exit(subprocess.call(command))
+    os.execv(PYTHON, command)
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+if __name__ == "__main__":
+    try:
+        main(sys.argv[1:])
+    except KeyboardInterrupt:
+        say("Stopped. The next start goes on from here.")
+        sys.exit(130)
