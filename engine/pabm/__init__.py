@@ -9,6 +9,8 @@ from pabm.errors import Cancelled, InputError, PabmError
 from pabm.export.outputs import write_outputs
 from pabm.export.tables import table
 from pabm.progress import Progress
+from pabm.runfile.loading import load_run
+from pabm.runfile.saving import save_run
 from pabm.settings.loading import load_settings
 from pabm.settings.model import Settings
 from pabm.settings.scenario import Event, MoveAgents, ScaleHazard, ThinLayer
@@ -35,8 +37,10 @@ __all__ = [
     "ThinLayer",
     "branch",
     "load_dataset",
+    "load_run",
     "load_settings",
     "save_dataset",
+    "save_run",
     "simulate",
     "table",
     "write_outputs",

@@ -1,0 +1,1 @@
+"""Questions put to a run: why something happened, and what if something changed."""

@@ -1,0 +1,1 @@
+"""`run.pabm`: a whole run, with its dataset and its branches, in one versioned zip."""

@@ -1,0 +1,45 @@
+"""The members of a run file. Records are stored once, and each run lists those that are its own."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
+
+from pabm.anchor.result import Clustering
+from pabm.data.folder.layout import OWN_FILES
+from pabm.simulation.records import Forecast, Origin, Snapshot
+from pabm.symbolic.records import Exchange
+
+RUN_FORMAT = 1
+MAX_SCENARIOS = 200
+
+MANIFEST = "run.json"
+ARRAYS = "arrays.safetensors"
+WEIGHTS = "weights/{}.safetensors"
+DATASET_FILES = {f"dataset/{name}": name for name in OWN_FILES}
+RECORDS: dict[str, Any] = {
+    "snapshots": Snapshot,
+    "origins": Origin,
+    "forecasts": Forecast,
+    "clusterings": tuple[NonNegativeInt, Clustering],
+    "probe_log": Exchange,
+}
+"""A run's lists, with the type of their items. Each kind is a member, `KIND.jsonl`, with a record a line."""
+
+
+class StoredRun(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    name: str
+    """Of the scenario; empty for the run itself."""
+    settings: dict[str, Any]
+    """All of them, so that a later change of a default does not change the run."""
+    notes: list[str]
+    timings: dict[str, float]
+    records: dict[str, list[NonNegativeInt]]
+    """Line numbers from 0, by kind of record."""
+
+
+class Manifest(BaseModel):
+    format: int
+    runs: list[StoredRun] = Field(min_length=1, max_length=1 + MAX_SCENARIOS)
+    """The run, then its scenarios."""
