@@ -6,6 +6,7 @@ import typer
 
 from pabm import PabmError
 from pabm_cli import importing
+from pabm_cli.cluster import cluster
 from pabm_cli.example import example
 from pabm_cli.fetch import fetch
 from pabm_cli.run import run
@@ -19,6 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(run)
+app.command()(cluster)
 app.command()(example)
 app.command()(fetch)
 app.add_typer(importing.app, name="import")

@@ -21,6 +21,8 @@ class MethodScore:
     quality: Quality
     agreement: float | None
     """The adjusted Rand index against the full ANCHOR."""
+    settings: AnchorSettings | None = None
+    """What gives these clusters; None if the method was skipped."""
 
 
 class _Part(Progress):
@@ -61,10 +63,10 @@ def compare_methods(
         choices: dict[str, object] = {"method": method, "ablation": ablation}
         if full is not None and settings.automatic_count:
             choices |= {"automatic_count": False, "clusters": full.count}
-        part = _Part(progress, index, len(variants))
-        found = find_clusters(domain, agents, network, settings.model_copy(update=choices), seed, part)
+        variant, part = settings.model_copy(update=choices), _Part(progress, index, len(variants))
+        found = find_clusters(domain, agents, network, variant, seed, part)
         full = full or found
         assert found.report is not None
         agreement = float(adjusted_rand_score(full.labels, found.labels))
-        scores.append(MethodScore(found.report.method, found.count, found.report.quality, agreement))
+        scores.append(MethodScore(found.report.method, found.count, found.report.quality, agreement, variant))
     return scores

@@ -1,0 +1,72 @@
+"""Clustering on its own, for the command line and the studio."""
+
+from contextlib import closing
+
+from pabm.anchor.comparison import MethodScore, compare_methods
+from pabm.anchor.pipeline import find_clusters
+from pabm.anchor.report import ClusterReport
+from pabm.anchor.result import Clustering
+from pabm.arrays import Ints
+from pabm.data.dataset import Dataset
+from pabm.export.clusters import (
+    caveats,
+    comparison_table,
+    headline,
+    judgment_table,
+    probe_table,
+    summary_table,
+    top_motifs,
+    write_clusters,
+)
+from pabm.progress import Progress
+from pabm.sampler.mechanism import Population
+from pabm.settings.model import Settings
+
+__all__ = [
+    "ClusterReport",
+    "Clustering",
+    "MethodScore",
+    "caveats",
+    "cluster_dataset",
+    "compare_on",
+    "comparison_table",
+    "headline",
+    "judgment_table",
+    "last_states",
+    "probe_table",
+    "summary_table",
+    "top_motifs",
+    "write_clusters",
+]
+
+
+def cluster_dataset(dataset: Dataset, settings: Settings, progress: Progress) -> Clustering:
+    """The clusters that a run with these settings starts from."""
+    population = _first_population(dataset, settings)
+    known = (dataset.domain, population.agents, population.network, settings.anchor, settings.seed, progress)
+    if settings.reasoner != "llm":
+        return find_clusters(*known)
+
+    from pabm.symbolic.llm.reasoner import LlmReasoner
+    from pabm.symbolic.rules import RuleReasoner
+
+    with closing(LlmReasoner(settings.llm, RuleReasoner())) as reasoner:
+        return find_clusters(*known, reasoner.judge(dataset.domain, dataset.info.start))
+
+
+def compare_on(dataset: Dataset, settings: Settings, progress: Progress) -> list[MethodScore]:
+    population = _first_population(dataset, settings)
+    return compare_methods(
+        dataset.domain, population.agents, population.network, settings.anchor, settings.seed, progress
+    )
+
+
+def last_states(dataset: Dataset) -> Ints | None:
+    """[agents] on the last observed day, where the data says."""
+    return dataset.histories and dataset.histories.on(dataset.last_observed_day, dataset.size)[0]
+
+
+def _first_population(dataset: Dataset, settings: Settings) -> Population:
+    from pabm.evidence.observer import Observer
+
+    return Observer(dataset, settings).population(0)
