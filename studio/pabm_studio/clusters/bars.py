@@ -1,0 +1,53 @@
+"""A table whose cells can hold a bar of coloured shares."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTableWidget, QTableWidgetItem
+
+from pabm_studio.common.text import tooltip
+
+_PARTS = Qt.ItemDataRole.UserRole
+_TEXT_ROOM = 40
+
+
+class _BarDelegate(QStyledItemDelegate):
+    def paint(
+        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> None:
+        super().paint(painter, option, index)
+        room = QRectF(option.rect).adjusted(_TEXT_ROOM if index.data() else 4, 0, -8, 0)
+        left = room.left()
+        for share, colour in index.data(_PARTS) or ():
+            painter.fillRect(QRectF(left, room.center().y() - 6, share * room.width(), 12), QColor(colour))
+            left += share * room.width()
+
+
+class BarTable(QTableWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setItemDelegate(_BarDelegate(self))
+        self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
+        self.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
+        self.setVerticalScrollMode(QTableWidget.ScrollMode.ScrollPerPixel)
+        self.setAlternatingRowColors(True)
+        self.setShowGrid(False)
+        self.setTabKeyNavigation(False)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        self.horizontalHeader().setHighlightSections(False)
+        self.horizontalHeader().setDefaultAlignment(
+            Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+        )
+
+    def put(
+        self, row: int, column: int, text: str, tip: str = "", parts: Sequence[tuple[float, str]] = ()
+    ) -> QTableWidgetItem:
+        """`parts` are shares of the cell's width, each with its colour."""
+        item = QTableWidgetItem(text)
+        item.setToolTip(tooltip(tip or text))
+        item.setData(_PARTS, [[float(share), colour] for share, colour in parts])
+        self.setItem(row, column, item)
+        return item

@@ -1,0 +1,80 @@
+"""The page that scores the other methods, and lets the user choose one."""
+
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+
+from pabm.frontend.clusters import MethodScore, compare_on, comparison_table
+from pabm.frontend.runs import change_settings
+from pabm_studio.common.frame_view import FrameView
+from pabm_studio.common.text import muted_label
+from pabm_studio.common.worker import Worker
+from pabm_studio.common.workspace import Workspace
+
+_TIPS = {
+    "silhouette": "How far apart the clusters' responses to the probes are, from -1 to 1.",
+    "modularity": "How much of the contact network stays within clusters; 0 is chance.",
+    "coherence": "How alike the motifs within a cluster are, from 0 to 1.",
+    "agreement": "The adjusted Rand index against the full ANCHOR: 1 is the same, and 0 is chance.",
+}
+_HINT = "Scored offline, with no language model."
+
+
+class ComparePage(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace, self._worker = workspace, Worker(self)
+        self.scores: list[MethodScore] = []
+        self.view = FrameView("Click Compare to score ANCHOR against its ablations and the other methods.")
+        self.start, self.use = QPushButton("Compare"), QPushButton("Use for the next run")
+        self.status = muted_label(_HINT)
+        self.status.setFixedWidth(170)
+        side = QVBoxLayout()
+        for widget in (self.start, self.use, self.status):
+            side.addWidget(widget)
+        side.addStretch()
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.view, 1)
+        layout.addLayout(side)
+        self.start.clicked.connect(self._start_or_cancel)
+        self.use.clicked.connect(self._use)
+        self.view.selectionModel().selectionChanged.connect(self._enable)
+        self._worker.busy_changed.connect(self._enable)
+        self._worker.progressed.connect(lambda message, _: self.status.setText(message))
+        workspace.dataset_changed.connect(self._forget)
+        self._enable()
+
+    def _start_or_cancel(self) -> None:
+        dataset, settings = self._workspace.dataset, self._workspace.settings
+        if self._worker.busy:
+            self._worker.cancel()
+        elif dataset is not None:
+            self._worker.start(lambda progress: compare_on(dataset, settings, progress), self._show)
+
+    def _show(self, scores: list[MethodScore]) -> None:
+        self.scores = scores
+        self.view.set_frame(comparison_table(scores).round(2) if scores else self.view.frame.head(0), _TIPS)
+        self._enable()
+
+    def _forget(self) -> None:
+        self._worker.cancel()
+        self._show([])
+
+    def _picked(self) -> MethodScore | None:
+        rows = self.view.selectionModel().selectedRows()
+        score = self.scores[self.view.source.position(rows[0].row())] if len(rows) == 1 else None
+        return score if score and score.settings else None
+
+    def _enable(self) -> None:
+        self.start.setText("Cancel" if self._worker.busy else "Compare")
+        self.start.setEnabled(self._workspace.dataset is not None)
+        self.use.setEnabled(self._picked() is not None)
+        self.status.setText(_HINT)
+
+    def _use(self) -> None:
+        if (score := self._picked()) and score.settings:
+            chosen = score.settings.model_dump(
+                include={"method", "ablation", "clusters", "automatic_count", "column"}
+            )
+            changes = {f"anchor.{key}": value for key, value in chosen.items()}
+            self._workspace.set_settings(change_settings(self._workspace.settings, changes))
+            self.status.setText(f"The next run will use: {score.method}.")

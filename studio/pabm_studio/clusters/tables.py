@@ -1,0 +1,153 @@
+"""The pages that are tables: the clusters themselves, their motifs, the probes and the judgments."""
+
+import pandas as pd
+from PySide6.QtWidgets import QHeaderView, QTableWidgetItem, QVBoxLayout, QWidget
+
+from pabm.arrays import Ints
+from pabm.frontend.clusters import judgment_table, probe_table, summary_table, top_motifs
+from pabm.frontend.keeping import state_colours
+from pabm_studio.clusters.bars import BarTable
+from pabm_studio.clusters.shown import NO_PROBES, Page, Shown, swatch
+from pabm_studio.common.frame_view import FrameView
+from pabm_studio.common.text import muted_label, tooltip
+
+_ANCHOR, _MIX = 2, 3
+_Resize = QHeaderView.ResizeMode
+
+
+def _stack(page: QWidget, *widgets: QWidget) -> None:
+    layout = QVBoxLayout(page)
+    layout.setContentsMargins(0, 0, 0, 0)
+    for widget in widgets:
+        layout.addWidget(widget)
+
+
+class OverviewPage(Page):
+    def __init__(self) -> None:
+        super().__init__()
+        self.table = BarTable()
+        self.table.setColumnCount(5)
+        self.table.setHorizontalHeaderLabels(["Cluster", "Size", "Anchor", "States today", "Behaviour"])
+        self.table.horizontalHeader().setStretchLastSection(True)
+        self.table.horizontalHeader().sectionResized.connect(self.table.resizeRowsToContents)
+        self.table.cellClicked.connect(self._chosen)
+        self.table.cellActivated.connect(self._chosen)
+        _stack(self, self.table)
+
+    def draw(self, shown: Shown) -> None:
+        self._shown, table = shown, self.table
+        table.setRowCount(shown.clustering.count)
+        for row in summary_table(shown.dataset, shown.clustering).itertuples():
+            table.put(row.cluster, 0, shown.title(row.cluster)).setIcon(swatch(shown.colours[row.cluster]))
+            table.put(row.cluster, 1, f"{row.size:,}", f"{row.size / shown.dataset.size:.0%} of all")
+            table.put(row.cluster, _ANCHOR, row.anchor, "The most typical member. Click to inspect it.")
+            table.put(row.cluster, _MIX, "")
+            table.put(row.cluster, 4, row.description)
+        for column in range(_MIX):
+            table.resizeColumnToContents(column)
+            table.setColumnWidth(column, min(table.columnWidth(column) + 8, 260))
+        table.resizeRowsToContents()
+        table.clearSelection()
+        if shown.selected is not None:
+            table.selectRow(shown.selected)
+
+    def draw_states(self, counts: Ints) -> None:
+        """[clusters, states] agents."""
+        domain = self._shown.dataset.domain
+        colours = state_colours(domain, self._shown.dark)
+        for cluster, row in enumerate(counts):
+            tip = "\n".join(f"{state.label}: {n:,}" for state, n in zip(domain.states, row, strict=True))
+            self.table.put(cluster, _MIX, "", tip, list(zip(row / max(row.sum(), 1), colours, strict=True)))
+
+    def _chosen(self, row: int, column: int) -> None:
+        if column == _ANCHOR:
+            self.agent_chosen.emit(int(self._shown.clustering.anchors[row]))
+        else:
+            self.cluster_chosen.emit(row)
+
+
+class MotifsPage(Page):
+    def __init__(self) -> None:
+        super().__init__()
+        self.table, self._empty = BarTable(), muted_label(NO_PROBES)
+        self.table.setSelectionMode(BarTable.SelectionMode.NoSelection)
+        self.table.setWordWrap(False)
+        self.table.cellClicked.connect(self._chosen)
+        _stack(self, self.table, self._empty)
+
+    def draw(self, shown: Shown) -> None:
+        report, table, header = shown.report, self.table, self.table.horizontalHeader()
+        motifs = top_motifs(report, len(report.motifs))
+        table.setVisible(bool(motifs))
+        self._empty.setVisible(not motifs)
+        table.setRowCount(len(motifs))
+        table.setColumnCount(1 + shown.clustering.count)
+        table.setHorizontalHeaderItem(0, QTableWidgetItem("Share of responses in which they…"))
+        for cluster, colour in enumerate(shown.colours):
+            title = QTableWidgetItem(swatch(colour), shown.title(cluster))
+            title.setToolTip(tooltip(shown.title(cluster)))
+            table.setHorizontalHeaderItem(1 + cluster, title)
+            header.setSectionResizeMode(1 + cluster, _Resize.Stretch)
+        greatest = max(map(max, report.motif_profiles), default=1)
+        for row, index in enumerate(motifs):
+            motif = report.motifs[index]
+            tip = (
+                f"{motif.code}: {motif.text}\n{motif.share:.0%} of all responses, most to '{motif.scenario}'"
+            )
+            table.put(row, 0, f"{motif.text} ({motif.scenario})", tip)
+            for cluster, colour in enumerate(shown.colours):
+                share = report.motif_profiles[cluster][index]
+                see_through = f"#{round(255 * shown.opacity(cluster)):02x}{colour[1:]}"
+                table.put(row, 1 + cluster, f"{share:.0%}", tip, [(share / greatest, see_through)])
+        header.setMinimumSectionSize(80)
+        header.setTextElideMode(table.textElideMode())
+        table.resizeColumnToContents(0)
+
+    def _chosen(self, _: int, column: int) -> None:
+        if column:
+            self.cluster_chosen.emit(column - 1)
+
+
+class _RecordsPage(Page):
+    """A row per record, of the selected cluster if there is one. A click inspects the row's agent."""
+
+    def __init__(self, placeholder: str, agent_column: str) -> None:
+        super().__init__()
+        self.view, self._agent_column = FrameView(placeholder), agent_column
+        self.view.horizontalHeader().setStretchLastSection(True)
+        self.view.row_clicked.connect(self._chosen)
+        _stack(self, self.view)
+
+    def _fill(self, shown: Shown, table: pd.DataFrame, tips: dict[str, str]) -> None:
+        self._ids = shown.dataset.agents["agent"]
+        if shown.selected is not None:
+            table = table[table["cluster"] == shown.selected]
+        self.view.set_frame(table.round(2), tips)
+
+    def _chosen(self, row: int) -> None:
+        self.agent_chosen.emit(int((self._ids == self.view.frame[self._agent_column].iloc[row]).argmax()))
+
+
+class ProbesPage(_RecordsPage):
+    def __init__(self) -> None:
+        super().__init__(NO_PROBES, "anchor")
+
+    def draw(self, shown: Shown) -> None:
+        tips = dict.fromkeys(shown.report.actions, "How much the anchor would do this, from 0 to 1.")
+        self._fill(shown, probe_table(shown.report), tips | {"source": "Who answered."})
+
+
+class JudgmentsPage(_RecordsPage):
+    def __init__(self) -> None:
+        super().__init__("No anchor judged any agent: only ANCHOR's contrastive step asks them to.", "agent")
+
+    def draw(self, shown: Shown) -> None:
+        tips = {
+            "anchor": "The cluster's anchor in stage 3. The final one is chosen after the last stage.",
+            "agent": "One of a few agents that stand for the rest.",
+            "agent cluster": "Where that agent ended up.",
+            "compatibility": "Whether the agent decides as the anchor does: 0 is no, and 1 is yes.",
+        }
+        self._fill(
+            shown, judgment_table(shown.report).rename(columns={"agent_cluster": "agent cluster"}), tips
+        )
