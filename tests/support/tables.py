@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from pabm.data.dataset import Dataset, StateHistory
+from pabm.data.importers.options import import_options
+from pabm.data.importers.pipeline import read_file
 from pabm.data.info import DatasetInfo, Source
 from pabm.data.network import Network
 from pabm.domains.registry import load_domain
@@ -77,3 +79,12 @@ def assert_same(one, other, info=True):
         assert (left is None) == (right is None), name
         for field in fields(left) if left is not None else ():
             np.testing.assert_array_equal(getattr(left, field.name), getattr(right, field.name), strict=True)
+
+
+def read(folder, text, kind="series", **options):
+    """What a file with this text says, without the cost of a population."""
+    return read_file(write(folder, text), import_options({"kind": kind} | options))
+
+
+def said(reading):
+    return "\n".join(reading.notes)

@@ -14,6 +14,7 @@ from pabm.limits import MAX_FILE_BYTES, require_at_most
 from pabm.progress import Progress
 
 _GITHUB = "https://raw.githubusercontent.com"
+_REGISTRY = Path(__file__).with_name("registry.txt")
 _ATTEMPTS = 3
 _LONGEST_WAIT = 60
 _TIMEOUT = (5, 20)
@@ -24,7 +25,7 @@ class Servers:
     github: str = _GITHUB
     wikimedia: str = "https://wikimedia.org"
     fred: str = "https://fred.stlouisfed.org"
-    registry: Path = Path(__file__).with_name("registry.txt")
+    registry: Path = _REGISTRY
     """The pinned files."""
 
 
@@ -82,8 +83,8 @@ class Downloads:
             ) from error
         except ValueError as error:
             raise InputError(
-                f"The download of {label} is not the expected file: its checksum differs. A proxy or a sign-in "
-                "page may be in the way. Try again on another network."
+                f"The download of {label} is not the expected file: its checksum differs. A proxy or a "
+                "sign-in page may be in the way. Try again on another network."
             ) from error
         except OSError as error:
             raise InputError(f"Cannot write to {folder}: {error.strerror}. Free some space.") from error

@@ -6,15 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from pyarrow import compute
 
 from pabm.arrays import Ints
 from pabm.data.folder.layout import ColumnType, Storage, member
 from pabm.data.tables.dates import read_dates
 from pabm.data.tables.numbers import holds_numbers, read_numbers
 from pabm.data.tables.reading import read_table
-from pabm.data.tables.table import OpenQuestion, Table, as_text, listed
+from pabm.data.tables.table import OpenQuestion, Table, as_text, listed, positions_in
 from pabm.errors import InputError
 from pabm.files import unguard_text
 
@@ -39,11 +37,9 @@ class StoredTable:
 
     def positions(self, column: str, names: Sequence[str] | pd.Series, problem: str) -> Ints:
         """[rows] int32: where each cell stands among `names`."""
-        known = pa.array(pd.Series(names, dtype="str"))
-        found = compute.index_in(pa.array(self.text(column)), known)
-        if found.null_count:
-            self.table.refuse(pd.Series(np.asarray(found.is_null()), self.table.cells.index), column, problem)
-        return np.array(found, np.int32)
+        found = positions_in(names, self.text(column))
+        self.table.refuse(pd.Series(found < 0, self.table.cells.index), column, problem)
+        return found
 
     def numbers(self, column: str) -> pd.Series:
         cells = self.table.cells[column]

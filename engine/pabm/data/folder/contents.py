@@ -14,7 +14,7 @@ from pabm.data.folder.columns import StoredTable
 from pabm.data.info import DatasetInfo
 from pabm.data.network import Network
 from pabm.data.tables.dates import DATE_TYPE, DAY_FIRST, MONTH_FIRST, read_dates
-from pabm.data.tables.table import OpenQuestion, listed
+from pabm.data.tables.table import OpenQuestion, listed, positions_in
 from pabm.domains.spec import MIXING, OUTSIDE, Domain
 from pabm.errors import InputError, describe_invalid
 from pabm.limits import MAX_AGENTS, MAX_DAYS, MAX_EDGES, require_at_most
@@ -48,12 +48,16 @@ def date_order_of(stored: StoredTable, start: date) -> str | None:
     return None
 
 
+def no_observations() -> pd.DataFrame:
+    return pd.DataFrame({"value": []}, pd.DatetimeIndex([], name="date", dtype=DATE_TYPE))
+
+
 def read_observed(
     stored: StoredTable | None, info: DatasetInfo, domain: Domain
 ) -> tuple[DatasetInfo, pd.DataFrame]:
     """A day without a row is unknown, and so is one with a negative count or signal."""
     if stored is None:
-        return info, pd.DataFrame({"value": []}, pd.DatetimeIndex([], name="date", dtype=DATE_TYPE))
+        return info, no_observations()
     table, start = stored.table, pd.Timestamp(info.start)
     if not len(table) and info.evidence != "none":
         raise InputError(f"{table.name} has no rows, but the dataset's evidence is {info.evidence!r}.")
@@ -178,7 +182,7 @@ def read_line_list(stored: StoredTable, traced: StoredTable | None, dataset: Dat
     columns["agent"] = pd.Series(index=table.cells.index, dtype="str")
     if "agent" in stored:
         columns["agent"] = agent = stored.text("agent", required=False)
-        table.refuse(agent.notna() & ~agent.isin(dataset.agents["agent"]), "agent", _NO_AGENT)
+        table.refuse(agent.notna() & (positions_in(dataset.agents["agent"], agent) < 0), "agent", _NO_AGENT)
     columns["confirmed"] = confirmed = stored.dates("confirmed")
     for name in ("known_from", "onset", "recovered", "died"):
         columns[name] = (

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 from datetime import date
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from pabm.data.dataset import CASE_COLUMNS, Dataset, StateHistory
 from pabm.data.importers.joined import Joined, merge_agents
-from pabm.data.importers.links import positions_in
 from pabm.data.importers.notes import Notes
 from pabm.data.importers.options import ImportOptions
 from pabm.data.importers.reading import Reading
@@ -16,7 +16,7 @@ from pabm.data.importers.span import with_unknown_days
 from pabm.data.info import DatasetInfo
 from pabm.data.network import Network
 from pabm.data.synthesis import synthesise_population
-from pabm.data.tables.table import listed
+from pabm.data.tables.table import listed, positions_in
 from pabm.domains.spec import Domain
 from pabm.errors import InputError
 
@@ -43,16 +43,16 @@ def assemble(reading: Reading, joined: Joined, domain: Domain, name: str) -> Dat
     synthetic = _layers(
         synthetic, [] if stands_alone else [n for n in synthetic.layers if n not in real.layers]
     )
-    reports = "reports" if options.domain == "epidemic" else "signal"
+    evidence = _evidence(options)
     info = DatasetInfo(
         name=options.name or name,
         domain=domain.name,
-        evidence="none" if options.kind == "network" else "histories" if options.cohort else reports,
+        evidence=evidence,
         start=start,
         unit=reading.unit,
         interval=options.interval or "day",
         incomplete_days=options.incomplete_days,
-        population=options.population,
+        population=options.population or (size if evidence == "reports" and known is not None else None),
         disease=options.disease,
         reconstruction=options.cohort is not None,
         synthetic_attributes=tuple(c for c in agents.columns[1:] if known is None or c not in known),
@@ -63,8 +63,17 @@ def assemble(reading: Reading, joined: Joined, domain: Domain, name: str) -> Dat
         dataset = replace(dataset, histories=_initial_states(initial, domain, notes))
     if reading.cases is not None:
         dataset = _with_cases(dataset, reading, known)
-    _note_population(dataset, known, options, notes)
+    if evidence == "reports":
+        _note_population(dataset, notes)
     return replace(dataset, info=info.model_copy(update={"notes": tuple(notes)}))
+
+
+def _evidence(options: ImportOptions) -> Literal["histories", "reports", "signal", "none"]:
+    if options.kind == "network":
+        return "none"
+    if options.cohort:
+        return "histories"
+    return "reports" if options.domain == "epidemic" else "signal"
 
 
 def _with_context(reading: Reading, joined: Joined) -> pd.DataFrame:
@@ -87,7 +96,7 @@ def _real_population(reading: Reading, joined: Joined) -> tuple[pd.DataFrame | N
     if reading.options.cohort and reading.cases is not None and reading.links is not None:
         cohort = reading.cases.drop(columns=list(CASE_COLUMNS[1:])).rename(columns={"case": "agent"})
         if known is not None:
-            outside = ~known["agent"].isin(cohort["agent"])
+            outside = positions_in(cohort["agent"], known["agent"]) < 0
             reading.notes.tally("Agents left out as not in the cohort", pd.Index(known["agent"][outside]))
             known = known[~outside]
         known = merge_agents(cohort, known)
@@ -118,7 +127,7 @@ def _returns(joined: Joined, start: date) -> pd.DataFrame | None:
 
 
 def _network(edges: pd.DataFrame, ids: pd.Series, notes: Notes) -> Network:
-    source, target = (positions_in(ids, edges[end]).astype(np.int32) for end in ("source", "target"))
+    source, target = (positions_in(ids, edges[end]) for end in ("source", "target"))
     kept = (source >= 0) & (target >= 0)
     if not kept.all():
         notes.append(f"{(~kept).sum():,} links of the network lead to agents that are left out.")
@@ -171,8 +180,8 @@ def _cohort_histories(cases: pd.DataFrame, dataset: Dataset, reading: Reading) -
             f"The cohort's cases recover {period} days after confirmation (--infectious-days)."
         )
     reading.notes.append(
-        f"A reconstruction: every agent is a later case, exposed {EXPOSURE_DAYS} days before its confirmation. "
-        "That is hindsight, which a real forecast does not have."
+        f"A reconstruction: every agent is a later case, exposed {EXPOSURE_DAYS} days before its "
+        "confirmation. That is hindsight, which a real forecast does not have."
     )
     day = np.concatenate([confirmed - EXPOSURE_DAYS, confirmed, recovered, died])
     agent = np.tile(np.arange(len(cases), dtype=np.int32), 4)
@@ -182,15 +191,13 @@ def _cohort_histories(cases: pd.DataFrame, dataset: Dataset, reading: Reading) -
     return StateHistory(day[kept].astype(np.int32), agent[kept], state[kept])
 
 
-def _note_population(
-    dataset: Dataset, known: pd.DataFrame | None, options: ImportOptions, notes: Notes
-) -> None:
-    if dataset.info.evidence != "reports":
-        return
-    people, total = options.population or dataset.size, dataset.observed["value"].sum()
-    if options.population is None and known is None:
-        notes.append(f"No population was given, so the outbreak runs among {people:,} synthetic agents.")
-    if people > dataset.size:
+def _note_population(dataset: Dataset, notes: Notes) -> None:
+    people, total = dataset.info.population, dataset.observed["value"].sum()
+    if people is None:
+        notes.append(
+            f"No population was given, so the {dataset.size:,} agents stand for as many people as the counts need."
+        )
+    elif total > people:
+        notes.append(f"There are more cases, {total:,.0f}, than the {people:,} people. Check the population.")
+    elif people > dataset.size:
         notes.append(f"Each of the {dataset.size:,} agents stands for {people / dataset.size:,.1f} people.")
-    if total > (1 if options.population or known is not None else 0.1) * people:
-        notes.append(f"{total:,.0f} cases are many for {people:,} people. Give the real --population.")

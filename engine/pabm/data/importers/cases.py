@@ -94,7 +94,7 @@ def looks_like_counts(table: Table, roles: dict[str, str], dates: pd.Series) -> 
 
 
 def _holds_day_numbers(table: Table, column: str) -> bool:
-    sample = table.with_cells(table.cells[[column]].dropna().head(20)).text(column).dropna()
+    sample = table.sample(column, 20)
     return bool(len(sample) and sample.str.fullmatch(r"[34][0-9]{4}([.,][0-9]+)?|1[0-9]{9}([0-9]{3})?").all())
 
 

@@ -15,7 +15,8 @@ from pabm.data.importers.notes import Notes
 from pabm.data.importers.options import ImportOptions
 from pabm.data.importers.reading import Reading
 from pabm.data.importers.roles import all_headers, find_header, find_role
-from pabm.data.importers.series import by_rows, date_column, dated_values, numeric_columns
+from pabm.data.importers.series import dated_values
+from pabm.data.importers.shapes import by_rows, date_column, numeric_columns
 from pabm.data.importers.weeks import at_week_ends
 from pabm.data.tables.dates import read_dates
 from pabm.data.tables.reading import read_table

@@ -8,6 +8,7 @@ from pyarrow import compute
 from pabm.arrays import Ints
 from pabm.data.importers.attributes import identifiers
 from pabm.data.importers.notes import Notes
+from pabm.data.tables.table import positions_in
 
 _NO_CLUSTER = ["", "0", "no", "unknown", "unlinked", "sporadic", "pending", "other", "others", "etc"]
 _CLUSTER_CONTACTS = 2
@@ -21,7 +22,7 @@ def trace_links(
     others: pd.Series,
     notes: Notes,
 ) -> pd.DataFrame:
-    """`cases` is in the order of `known_from`, and the cells follow it. `others` are ids that were left out."""
+    """`cases` and the cells are in the order of `known_from`. `others` are the ids that were left out."""
     none = np.zeros((2, 0), np.int64)
     named = none if infector is None else _named(cases["case"], infector, others, notes)
     shared = none if cluster is None else _in_one_cluster(cluster)
@@ -40,12 +41,6 @@ def trace_links(
     )
 
 
-def positions_in(ids: pd.Series, wanted: pd.Series) -> Ints:
-    """[wanted] int64: where each stands among `ids`, or -1."""
-    found = compute.index_in(pa.array(wanted.astype("str")), pa.array(ids.astype("str")))
-    return np.array(found.fill_null(-1), np.int64)
-
-
 def _named(ids: pd.Series, cells: pd.Series, others: pd.Series, notes: Notes) -> Ints:
     """[2, links] from cells that hold an id, a list of ids, or prose such as `family of 12, 15`."""
     rows, known = cells.index, pd.concat([ids, others])
@@ -53,7 +48,7 @@ def _named(ids: pd.Series, cells: pd.Series, others: pd.Series, notes: Notes) ->
     found = []
     for separator in (None, "[,;|&]", r"[\s/()\[\]#:'\"]+"):
         pieces = identifiers(left if separator is None else _split(left, separator).str.rstrip("."))
-        contact = positions_in(known, pieces) if len(pieces) else np.zeros(0, np.int64)
+        contact = positions_in(known, pieces)
         found.append(np.stack([pieces.index.to_numpy(np.int64), contact])[:, contact >= 0])
         left = pieces[contact < 0]
     case, contact = np.concatenate(found, axis=1)

@@ -7,14 +7,14 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from pabm.data.folder.contents import DEFAULT_LAYER, check_layers
+from pabm.arrays import Ints
+from pabm.data.folder.contents import DEFAULT_LAYER, check_layers, no_observations
 from pabm.data.importers.attributes import identifiers
 from pabm.data.importers.notes import Notes
 from pabm.data.importers.options import ImportOptions
 from pabm.data.importers.reading import Reading
 from pabm.data.importers.roles import ask_for_column, chosen_columns, find_role
 from pabm.data.importers.span import selected_rows
-from pabm.data.tables.dates import DATE_TYPE
 from pabm.data.tables.header import unique_names
 from pabm.data.tables.numbers import holds_numbers, read_numbers
 from pabm.data.tables.table import Table
@@ -24,42 +24,49 @@ from pabm.limits import MAX_EDGES, require_at_most
 
 def read_edges(table: Table, options: ImportOptions) -> Reading:
     """Each pair once in each layer, with its rows' weights added up."""
-    table, notes = selected_rows(_from_matrix(table) or _without_false_header(table), options), Notes()
+    notes, names = Notes(), _matrix_names(table)
+    table = selected_rows(_from_matrix(table, names) if names else _without_false_header(table), options)
     require_at_most(f"edges in {table.name}", len(table), MAX_EDGES, "Use a sparser network.")
     roles = edge_columns(table, options, notes)
     for role in ("source", "target"):
         if not roles.get(role):
             raise ask_for_column(table, role, f"each link's {role}")
     source, target = (identifiers(table.text(roles[end])) for end in ("source", "target"))
-    codes, ids = pd.concat([source, target], ignore_index=True).factorize()
-    ends = np.sort(codes.reshape(2, -1), axis=0)
-    edges = pd.DataFrame(
-        {"source": ends[0], "target": ends[1], "weight": 1.0, "layer": DEFAULT_LAYER}, source.index
-    )
+    whole = source.notna() & target.notna()
+    notes.rows("Skipped for want of two ends", ~whole)
+    codes, ids = pd.concat([pd.Series(names, dtype="str"), source[whole], target[whole]]).factorize()
+    ends = np.sort(codes[len(names) :].reshape(2, -1), axis=0)
+    edges = _weighted(table.with_cells(table.cells[whole]), ends, roles, options, notes)
+    pairs = edges.groupby(["layer", "source", "target"], as_index=False, sort=False)["weight"].sum()
+    if len(pairs) < len(edges):
+        notes.append(f"{len(edges):,} links repeat {len(pairs):,} pairs, whose weights are their sums.")
+    alike = ids.str.lower().str.rstrip(".").duplicated(keep=False)
+    notes.tally("Ids that are nearly the same, kept as different agents", ids[alike].sort_values())
+    pairs = pairs.assign(source=ids.take(pairs["source"]), target=ids.take(pairs["target"]))
+    agents = pd.DataFrame({"agent": ids})
+    return Reading(options.changed(columns=roles), no_observations(), notes, agents=agents, edges=pairs)
+
+
+def _weighted(
+    table: Table, ends: Ints, roles: dict[str, str], options: ImportOptions, notes: Notes
+) -> pd.DataFrame:
+    """The usable links between `ends` [2, rows], each with its weight and layer."""
+    plain = {"source": ends[0], "target": ends[1], "weight": 1.0, "layer": DEFAULT_LAYER}
+    edges = pd.DataFrame(plain, table.cells.index)
     if column := roles.get("weight"):
         weight = read_numbers(table, column, options.decimal_mark)
         notes.rows("Weights that are not numbers, taken as 1", weight.isna(), table.cells[column])
         edges["weight"] = weight.fillna(1).clip(upper=1e20)
     if column := roles.get("layer"):
         edges["layer"] = table.text(column).str.lower().fillna(DEFAULT_LAYER)
-    loops = (edges["source"] == edges["target"]) & (edges["source"] >= 0)
-    notes.rows("Skipped for want of two ends", edges["source"] < 0)
+    loops = edges["source"] == edges["target"]
     notes.rows("Skipped as links from an agent to itself", loops)
     notes.rows("Skipped for a weight of zero or less", edges["weight"] <= 0)
-    edges = edges[(edges["source"] >= 0) & ~loops & (edges["weight"] > 0)]
+    edges = edges[~loops & (edges["weight"] > 0)]
     if edges.empty:
         raise InputError(f"{table.name} has no link between two agents. Check the file and its columns.")
     check_layers(tuple(edges["layer"].unique()), table.name)
-    pairs = edges.groupby(["layer", "source", "target"], as_index=False, sort=False)["weight"].sum()
-    if len(pairs) < len(edges):
-        notes.append(
-            f"{len(edges):,} links repeat {len(pairs):,} pairs. A pair's weight is the sum of its links'."
-        )
-    pairs = pairs.assign(source=ids.take(pairs["source"]), target=ids.take(pairs["target"]))
-    nothing = pd.DataFrame({"value": []}, pd.DatetimeIndex([], name="date", dtype=DATE_TYPE))
-    return Reading(
-        options.changed(columns=roles), nothing, notes, agents=pd.DataFrame({"agent": ids}), edges=pairs
-    )
+    return edges
 
 
 def edge_columns(table: Table, options: ImportOptions, notes: Notes) -> dict[str, str]:
@@ -110,27 +117,21 @@ def _without_false_header(table: Table) -> Table:
     return Table(table.name, cells, table.separator, table.titles, has_header=False)
 
 
-def _from_matrix(table: Table) -> Table | None:
-    """The links of a square table whose rows and columns are the same agents."""
+def _matrix_names(table: Table) -> list[str]:
+    """The agents of a square table whose rows and columns are the same; none for any other table."""
     cells, size = table.cells, len(table.columns) - 1
-    if not table.has_header and len(cells) == size + 1:
-        names, cells = list(cells.iloc[0, 1:]), cells.iloc[1:]
-    else:
-        names = table.columns[1:]
-    if size < 3 or len(cells) != size or list(cells.iloc[:, 0]) != names:
-        return None
-    flat = Table(
-        table.name,
-        pd.DataFrame({"weight": cells.iloc[:, 1:].to_numpy().ravel()}, dtype="str"),
-        table.separator,
-    )
-    weights = read_numbers(flat, "weight").fillna(0).to_numpy().reshape(size, size)
+    if size < 3 or len(cells) != size + (not table.has_header):
+        return []
+    names = table.columns[1:] if table.has_header else list(cells.iloc[0, 1:])
+    return names if list(cells.iloc[-size:, 0]) == names and pd.notna(names).all() else []
+
+
+def _from_matrix(table: Table, names: list[str]) -> Table:
+    cells = table.cells.iloc[-len(names) :, 1:].to_numpy().ravel()
+    flat = table.with_cells(pd.DataFrame({"weight": cells}, dtype="str"))
+    weights = read_numbers(flat, "weight").fillna(0).to_numpy().reshape(len(names), -1)
     weights = np.maximum(weights, weights.T)
     source, target = np.nonzero(np.triu(weights, 1))
     ids = pd.array(names, "str")
-    # An agent with no link is named by a row with one end.
-    alone = np.setdiff1d(np.arange(size), np.r_[source, target])
-    links = pd.DataFrame({"source": ids[source], "target": ids[target], "weight": weights[source, target]})
-    return Table(
-        table.name, pd.concat([links, pd.DataFrame({"source": ids[alone], "weight": 1.0})], ignore_index=True)
-    )
+    links = {"source": ids[source], "target": ids[target], "weight": weights[source, target]}
+    return Table(table.name, pd.DataFrame(links))

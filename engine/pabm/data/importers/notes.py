@@ -18,6 +18,14 @@ class Notes(list[str]):
             more = f" and {len(items) - _MOST_LISTED:,} more" if len(items) > _MOST_LISTED else ""
             self.append(f"{what} ({len(items):,}): {label}{listed(first, _MOST_LISTED)}{more}.")
 
+    def days(self, what: str, days: pd.DatetimeIndex) -> None:
+        """Count and list days that are in order, with those in a row as one stretch."""
+        if len(days):
+            stretches = days.to_series().groupby(days - pd.to_timedelta(range(len(days)), "D"))
+            ends = zip(stretches.first().dt.date, stretches.last().dt.date, strict=True)
+            shown = [first if first == last else f"{first} to {last}" for first, last in ends]
+            self.append(f"{what} ({len(days):,}): {listed(shown, _MOST_LISTED)}.")
+
     def rows(self, what: str, faulty: pd.Series, values: pd.Series | None = None) -> None:
         """Count and list the rows where `faulty` is true, each with its value if `values` is given."""
         numbers = faulty.index[faulty.to_numpy(bool)]

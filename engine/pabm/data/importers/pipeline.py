@@ -56,7 +56,7 @@ def update_from_file(
     notes = updated.info.notes
     if dataset.days and updated.days and updated.observed.index[-1] < dataset.observed.index[-1]:
         notes += (
-            f"This file ends before the data that it replaces, which ran to {dataset.observed.index[-1]:%Y-%m-%d}.",
+            f"The file ends before the data it replaces, which ran to {dataset.observed.index[-1].date()}.",
         )
     own = {"description": dataset.info.description, "place": dataset.info.place, "notes": notes}
     return replace(updated, info=updated.info.model_copy(update=own))
@@ -64,9 +64,12 @@ def update_from_file(
 
 def options_for_update(dataset: Dataset) -> ImportOptions:
     """The last import's choices, with later edits to the dataset. An end date would cut off what is new."""
-    info, options = dataset.info, _recipe(dataset).options
+    recipe = _recipe(dataset)
+    info, options = dataset.info, recipe.options
     edits = info.model_dump(include={"name", "disease", "incomplete_days"})
-    return options.changed(end=None, population=None if options.cohort else info.population, **edits)
+    return options.changed(
+        end=None, population=info.population if options.population or not recipe.own_agents else None, **edits
+    )
 
 
 def read_file(path: Path, options: ImportOptions) -> Reading:
@@ -105,8 +108,8 @@ def _recipe(dataset: Dataset) -> Recipe:
         return Recipe.model_validate(dataset.info.recipe)
     except ValidationError as error:
         raise InputError(
-            f"{dataset.info.name!r} keeps no choices from an import, so it cannot be updated. Import the file "
-            "as a new dataset."
+            f"{dataset.info.name!r} keeps no choices from an import, so it cannot be updated. Import the "
+            "file as a new dataset."
         ) from error
 
 

@@ -4,7 +4,6 @@ import re
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from pabm.data.importers import checks
@@ -12,17 +11,17 @@ from pabm.data.importers.notes import Notes
 from pabm.data.importers.options import ImportOptions
 from pabm.data.importers.reading import Reading
 from pabm.data.importers.roles import ROLES, ask_for_column, chosen_columns, find_role
+from pabm.data.importers.shapes import by_rows, date_column, numeric_columns
 from pabm.data.importers.span import dates_in, require_few_days, selected_rows, within
 from pabm.data.importers.weeks import on_calendar, settle_interval
 from pabm.data.tables.dates import holds_dates
-from pabm.data.tables.header import unique_names
 from pabm.data.tables.numbers import holds_numbers, read_numbers
-from pabm.data.tables.spellings import is_date
 from pabm.data.tables.table import OpenQuestion, Table, header_key, listed, quoted
 from pabm.errors import InputError
 
 RELATIVE_INDEX = "relative index (0 to 100)"
 _UNITS = {"epidemic": "new cases", "finance": "close"}
+_FEW_ROWS = 20
 _BELOW_ONE = 0.5
 
 
@@ -42,31 +41,6 @@ def read_series(table: Table, options: ImportOptions) -> Reading:
     checks.warn(observed["value"], roles["value"], options, notes)
     unit = _UNITS.get(options.domain) or _attention_unit(table, roles["value"], notes)
     return Reading(options.changed(columns=roles), observed, notes, unit)
-
-
-def by_rows(table: Table) -> Table:
-    """A table with a column a day, turned to a row a day. Its series are named by their rows' labels."""
-    days = [column for column in table.columns if is_date(re.sub(r"^X(?=\d)", "", column))]
-    if len(days) < 3 or 2 * len(days) <= len(table.columns):
-        return table
-    labels = [c for c in table.columns if c not in set(days) and not holds_numbers(table, c)]
-    names = [
-        " / ".join(dict.fromkeys(c for c in row if isinstance(c, str)))
-        for row in table.cells[labels].to_numpy()
-    ]
-    values = np.vstack([[day.removeprefix("X") for day in days], table.cells[days].to_numpy(object)])
-    turned = pd.DataFrame(values.T, pd.RangeIndex(1, len(days) + 1), unique_names(["date", *names]), "str")
-    return table.with_cells(turned)
-
-
-def numeric_columns(table: Table, most: int = 40) -> list[str]:
-    return [c for c in table.columns[:most] if holds_numbers(table, c) and not holds_dates(table, c)]
-
-
-def date_column(table: Table) -> str | None:
-    is_dated = partial(holds_dates, table)
-    dated = find_role(table, "date", suits=is_dated) or next(filter(is_dated, table.columns[:40]), None)
-    return dated or find_role(table, "date")
 
 
 def series_columns(table: Table, options: ImportOptions, notes: Notes) -> dict[str, str]:
@@ -125,8 +99,8 @@ def _numbers(table: Table, column: str, whole: bool, options: ImportOptions, not
     unread = values.isna() & text.notna()
     if unread.any() and (values.isna().all() or unread.sum() > max(3, 0.3 * text.count())):
         problem = (
-            f"{table.name}, row {unread.idxmax()}, column {column!r}: {quoted(text[unread].iloc[0])} is not a "
-            f"number, and neither are {unread.sum() - 1:,} others."
+            f"{table.name}, row {unread.idxmax()}, column {column!r}: {quoted(text[unread].iloc[0])} is "
+            f"not a number, and neither are {unread.sum() - 1:,} others."
         )
         raise OpenQuestion(problem, "columns", "Check the column, or name the decimal mark with --decimal.")
     notes.rows(f"Not numbers, so unknown under {column!r}", unread, text)
@@ -167,23 +141,23 @@ def _refuse_groups(table: Table, days: pd.Series, values: pd.DataFrame) -> None:
             fix = f"Choose one, as --select {f'{column}={groups[0]}'!r}, or add them up with --sum-rows."
             raise OpenQuestion(problem, "select", fix, [f"{column}={group}" for group in groups[:500]])
     day = days[days.duplicated()].iloc[0]
-    problem = f"{table.name} has several rows a date, such as {day:%Y-%m-%d} in rows {listed(days.index[days == day])}."
-    fix = "Add them up with --sum-rows, choose some with --select, or import a line list with `pabm import cases`."
+    problem = f"{table.name} has several rows a date, such as rows {listed(days.index[days == day])}."
+    fix = "Add them up with --sum-rows, choose with --select, or use `pabm import cases` for a line list."
     raise OpenQuestion(problem, "sum_rows", fix)
 
 
 def _chosen(rows: pd.DataFrame, table: Table, options: ImportOptions, notes: Notes) -> pd.DataFrame:
-    """The rows within the chosen dates, from the first that has a value."""
-    known = rows["value"].notna()
-    if known.any():
-        rows = rows[known.cummax()]
-        inside = within(rows.index.to_series(index=rows["row"]), options, table.name).to_numpy()
-        outside = rows.index[~inside]
-        if len(outside) > 20:
-            notes.append(f"{len(outside):,} rows outside the chosen dates are left out.")
-        else:
-            notes.tally("Left out as outside the chosen dates", outside)
-        rows = rows[inside]
+    """The rows within the chosen dates, without a long blank stretch before the first value."""
+    begun = rows["value"].notna().cummax()
+    if begun.any() and (~begun).sum() > _FEW_ROWS:
+        notes.append(f"The {(~begun).sum():,} rows before the first value are left out.")
+        rows = rows[begun]
+    inside = within(rows.index.to_series(index=rows["row"]), options, table.name).to_numpy()
+    if (~inside).sum() > _FEW_ROWS:
+        notes.append(f"{(~inside).sum():,} rows outside the chosen dates are left out.")
+    else:
+        notes.days("Left out as outside the chosen dates", rows.index[~inside])
+    rows = rows[inside]
     if not rows["value"].notna().any():
         raise InputError(
             f"{table.name} has no usable value on the chosen dates. Check the column and the dates."
@@ -202,7 +176,7 @@ def _trading_days(rows: pd.DataFrame, table: Table, options: ImportOptions, note
         problem = f"{table.name} has {wrong.sum():,} values of zero or less, so they are not prices."
         raise OpenQuestion(problem, "columns", "Name the closing prices with --column value=HEADER.")
     notes.tally("Left out as not prices above zero", rows.index[wrong])
-    notes.tally("Days with no close, taken as holidays", rows.index[rows["value"].isna()])
+    notes.days("Days with no close, taken as holidays", rows.index[rows["value"].isna()])
     return rows[rows["value"] > 0]
 
 

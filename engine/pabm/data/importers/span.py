@@ -43,8 +43,8 @@ def dates_in(table: Table, columns: Sequence[str], options: ImportOptions) -> Da
         if first.isna().all() or unread.str.contains(r"^\d").sum() > max(2, 0.2 * text.count()):
             form = f" in the format {options.date_format}" if options.date_format else ""
             problem = (
-                f"{table.name}, row {unread.index[0]}, column {columns[0]!r}: {quoted(unread.iloc[0])} is not "
-                f"a day's date{form}, and neither are {len(unread) - 1:,} others."
+                f"{table.name}, row {unread.index[0]}, column {columns[0]!r}: {quoted(unread.iloc[0])} is "
+                f"not a day's date{form}, and neither are {len(unread) - 1:,} others."
             )
             raise OpenQuestion(
                 problem, "date_format", "Check the column, or give --date-format, such as %d/%m/%Y."

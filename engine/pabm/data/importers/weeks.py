@@ -33,8 +33,8 @@ def settle_interval(
         raise OpenQuestion(problem, "interval", "Use --interval week.")
     if (uneven := gaps[gaps % 7 != 0]).size:
         raise InputError(
-            f"The rows of {name} are weekly, but {uneven.index[0]:%Y-%m-%d} comes {uneven.iloc[0]} days after "
-            "the row before. Date every week by the same weekday."
+            f"The rows of {name} are weekly, but {uneven.index[0]:%Y-%m-%d} comes {uneven.iloc[0]} days "
+            "after the row before. Date every week by the same weekday."
         )
     week_date = options.week_date or ("last" if re.search("end|^to$", header_key(header)) else "first")
     notes.append(f"The rows are weeks, each dated by its {week_date} day. Fits and scores go by week.")
@@ -52,7 +52,7 @@ def on_calendar(rows: pd.DataFrame, options: ImportOptions, notes: Notes) -> pd.
     first = rows.index[0] - _REST_OF_WEEK if options.week_date else rows.index[0]
     observed = rows.reindex(pd.date_range(first, rows.index[-1], name="date", unit="us"))
     if options.interval != "week":
-        notes.tally(
+        notes.days(
             "Days with no value, which are unknown and not zero", observed.index[observed["value"].isna()]
         )
         return observed

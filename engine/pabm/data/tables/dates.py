@@ -29,8 +29,7 @@ def read_dates(
 ) -> Dates:
     """`date_format` is an order or a pattern. `year` is that of the first date, where dates have none."""
     pattern, order = _understand(date_format)
-    found = {name: table.cells[name] for name in columns if table.cells[name].dtype.kind == "M"}
-    found = {name: cells.dt.tz_localize(None).dt.normalize() for name, cells in found.items()}
+    found = {name: dates for name in columns if (dates := _standard(table, name, pattern)) is not None}
     coded = {name: _distinct(table.text(name), pattern) for name in columns if name not in found}
     rows: dict[str, int] = {}
     for codes, texts in coded.values():
@@ -42,13 +41,14 @@ def read_dates(
     unordered = {text: parts for text, parts in spelt.items() if not parts.ordered}
     if unordered and order is None:
         order = _only_order(unordered, rows, table.name)
+        _refuse_half_converted(spelt, order, rows, table.name)
     days = _with_years(
         {text: _ordered(parts, order) for text, parts in spelt.items()}, year, rows, table.name
     )
     days |= exact
     for name, (codes, texts) in coded.items():
         # A lone number among written dates is a slip, not a spreadsheet's day number.
-        serials = sum(from_serial(text) is not None for text in texts) > len(texts) / 2
+        serials = sum(text not in days and from_serial(text) is not None for text in texts) > len(texts) / 2
         known = [days.get(text) or (from_serial(text) if serials else None) for text in texts]
         found[name] = pd.Series(np.array([*known, None], "datetime64[D]")[codes], table.cells.index)
     frame = pd.DataFrame({name: found[name].astype(DATE_TYPE) for name in columns}, table.cells.index)
@@ -59,9 +59,22 @@ def holds_dates(table: Table, column: str) -> bool:
     """Whether most of a column's first values are written dates."""
     if table.cells[column].dtype.kind == "M":
         return True
-    sample = table.cells[column].head(5_000).dropna().to_frame()
-    texts = table.with_cells(sample).text(column).dropna().head(20)
+    texts = table.sample(column, 20)
     return bool(sum(map(is_date, texts)) > len(texts) / 2)
+
+
+def _standard(table: Table, column: str, pattern: str | None) -> pd.Series | None:
+    """A column of real dates, or of ISO dates throughout, needs no closer look."""
+    dates = table.cells[column]
+    if dates.dtype.kind != "M":
+        text = table.text(column)
+        if pattern is not None or not text.dropna().str.fullmatch("[0-9]{4}-[0-9]{2}-[0-9]{2}").all():
+            return None
+        codes, texts = text.factorize()
+        days = pd.to_datetime(texts, format="%Y-%m-%d", errors="coerce").as_unit("s")
+        dates = pd.Series(np.append(days, np.datetime64("NaT"))[codes], text.index)
+    dates = dates.dt.tz_localize(None).dt.normalize()
+    return dates.where(dates.between("1700", "2200"))
 
 
 def _distinct(text: pd.Series, pattern: str | None) -> tuple[np.ndarray, pd.Index]:
@@ -144,6 +157,23 @@ def _only_order(spelt: Mapping[str, Spelling], rows: Mapping[str, int], name: st
         )
         raise OpenQuestion(problem, "date_format", fix)
     return order
+
+
+def _refuse_half_converted(
+    spelt: Mapping[str, Spelling], order: str, rows: Mapping[str, int], name: str
+) -> None:
+    """A spreadsheet set to the other order swaps day and month where it can, and leaves the rest as text."""
+    converted = {text: parts.day for text, parts in spelt.items() if parts.ordered}
+    left = [_ordered(parts, order).day for parts in spelt.values() if not parts.ordered]
+    months = {spelt[text].month for text in converted}
+    if len(months) > len(set(converted.values())) and max(converted.values()) <= 12 < min(left):
+        text = next(iter(converted))
+        problem = (
+            f"{name}: a spreadsheet seems to have swapped day and month wherever both are 12 or less, as in "
+            f"{quoted(text)} in row {rows[text]}."
+        )
+        fix = f"Import the original CSV file, or if the dates are right, add --date-format {order}."
+        raise OpenQuestion(problem, "date_format", fix)
 
 
 def _span(days: Mapping[str, date]) -> float:

@@ -5,9 +5,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import compute
 
+from pabm.arrays import Ints
 from pabm.data.tables.spellings import is_date
 from pabm.data.tables.table import BLANKS, Table, header_key, quoted
 from pabm.errors import InputError
@@ -30,28 +35,35 @@ class _Row:
 
 
 def table_from_grid(
-    grid: pd.DataFrame, name: str, keys: set[str], separator: str = "", widths: Sequence[int] = ()
+    grid: np.ndarray, name: str, keys: set[str], separator: str = "", widths: Sequence[int] = ()
 ) -> Table:
-    """Drop titles, blank rows and blank columns. `widths` are the first rows' numbers of cells."""
-    stripped = {column: cells.str.strip() for column, cells in grid.items()}
-    grid = pd.DataFrame({column: cells.mask(cells == "") for column, cells in stripped.items()})
-    grid = grid.set_axis(pd.RangeIndex(1, len(grid) + 1)).dropna(how="all").dropna(how="all", axis=1)
-    if grid.empty:
+    """[rows, columns] text without its titles, blank rows and blank columns.
+
+    `widths` are the numbers of cells that the first rows had in the file.
+    """
+    height, width = grid.shape
+    cells = compute.utf8_trim_whitespace(pa.array(grid.ravel("F"), pa.large_string(), from_pandas=True))
+    filled = np.asarray(compute.not_equal(cells, "").fill_null(False)).reshape(width, height).T
+    rows = np.flatnonzero(filled.any(axis=1))
+    if not len(rows):
         raise InputError(f"{name} is empty. Check that it is the right file, and that it was saved whole.")
-    top = {
-        int(number): row for number, row in zip(grid.index, grid.head(SAMPLE_ROWS).to_numpy(), strict=False)
-    }
-    filled = {number: [cell for cell in row if isinstance(cell, str)] for number, row in top.items()}
-    first, has_header = _first_row([_describe(number, row, keys) for number, row in filled.items()])
-    titles = tuple(" ".join(row) for number, row in filled.items() if number < first)
-    grid = grid.loc[first:].dropna(how="all", axis=1)
-    names = [""] * grid.shape[1]
+
+    def take(row: Ints | int, column: Ints | int) -> Any:
+        return cells.take(pa.array(np.asarray(column * height + row), mask=~filled[row, column]))
+
+    top = {int(row): take(row, np.flatnonzero(filled[row])).to_pylist() for row in rows[:SAMPLE_ROWS]}
+    first, has_header = _first_row([_describe(row, texts, keys) for row, texts in top.items()])
+    titles = tuple(" ".join(texts) for row, texts in top.items() if row < first)
+    rows, columns = rows[rows >= first + has_header], np.flatnonzero(filled[first:].any(axis=0))
+    names = take(first, columns).fill_null("").to_pylist() if has_header else [""] * len(columns)
+    body = pd.DataFrame(
+        {column: pd.array(take(rows, column), "str") for column in columns}, rows + 1, copy=False
+    )
     if has_header:
-        names, grid = list(grid.iloc[0].fillna("")), grid.iloc[1:]
-        if first <= len(widths):
-            _refuse_overflow(grid.loc[:, widths[first - 1] :], name)
-        names, grid = _join_ticker_rows(names, grid)
-    return Table(name, grid.set_axis(unique_names(names), axis=1), separator, titles, has_header)
+        if first < len(widths):
+            _refuse_overflow(body.loc[:, widths[first] :], name)
+        names, body = _join_ticker_rows(names, body)
+    return Table(name, body.set_axis(unique_names(names), axis=1), separator, titles, has_header)
 
 
 def unique_names(names: Sequence[str]) -> list[str]:

@@ -6,7 +6,7 @@ import pandas as pd
 from pabm.data.tables.table import OpenQuestion, Table, quoted
 
 _SIGNS = "[$€£¥₹%]"
-_GROUP_SPACES = "([0-9])[ \xa0\u202f\u2009'’]([0-9]{3})"
+_GROUP_SPACES = "([0-9])[ '’]([0-9]{3})"
 _OTHER = {".": ",", ",": "."}
 
 
@@ -29,7 +29,7 @@ def holds_numbers(table: Table, column: str, share: float = 0.5) -> bool:
     cells = table.cells[column]
     if cells.dtype.kind in "iufbM":
         return bool(cells.dtype.kind in "iuf")
-    written = _bare(table.with_cells(cells.dropna().head(1_000).to_frame()).text(column).dropna())
+    written = _bare(table.sample(column, 1_000))
     numbers = _fits(written, ".") | _fits(written, ",") | (written == "<1")
     return bool(len(numbers) and (numbers.all() or numbers.mean() > share))
 
@@ -66,11 +66,10 @@ def _mark_from_file(table: Table, column: str, written: pd.Series, distinct: pd.
     if len(marks) == 1:
         return marks.pop() or "."
     used = "," if written[unclear].str.contains(",").any() else "."
-    # Fractions written to three places would be written so throughout; counts below a thousand have none.
+    # Fractions to three places would be written so throughout, but numbers below a thousand have no mark.
     some_plain = bool(written.str.fullmatch("[1-9][0-9]{0,2}").any())
-    if table.separator in (",", " ", "") and (
-        whole or some_plain if used == "," else not (whole and some_plain)
-    ):
+    usual_here = (whole or some_plain) if used == "," else not whole
+    if usual_here and table.separator in (",", " ", ""):
         return "."
     if whole and some_plain and table.separator != ",":
         return _OTHER[used]

@@ -2,32 +2,22 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import compute
 
+from pabm.arrays import Ints
 from pabm.errors import InputError
 
-_BLANK_WORDS = (
-    "na",
-    "n/a",
-    "#n/a",
-    "n.a.",
-    "nan",
-    "nat",
-    "null",
-    "none",
-    ".",
-    "..",
-    "-",
-    "--",
-    "–",
-    "—",
-    "?",
-)
-BLANKS = frozenset(spelling for word in _BLANK_WORDS for spelling in (word, word.upper(), word.title()))
-BLANKS |= {"NaN", "NaT"}
+BYTES_PER_CELL = 40
+SMALLER = "Keep only the rows and columns that you need."
+_BLANK_WORDS = "na n/a #n/a n.a. nan nat null none . .. - -- – — ?"
+BLANKS = sorted({*f"{_BLANK_WORDS} {_BLANK_WORDS.upper()} {_BLANK_WORDS.title()} NaN NaT".split()})
 
 
 class OpenQuestion(InputError):
@@ -71,8 +61,11 @@ class Table:
 
     def text(self, column: str) -> pd.Series:
         """The column as text, in which `NA` and its like are missing."""
-        text = as_text(self.cells[column])
-        return text.mask(text.isin(BLANKS))
+        return _without_blanks(_plain(as_text(self.cells[column])))
+
+    def sample(self, column: str, size: int) -> pd.Series:
+        """The text of the column's first values."""
+        return _plain(_without_blanks(as_text(self.cells[column])).dropna().head(size))
 
     def refuse(self, faulty: pd.Series, column: str, problem: str) -> None:
         """Raise for the first of the rows where `faulty` is true, if there is one."""
@@ -90,6 +83,25 @@ def as_text(column: pd.Series) -> pd.Series:
     return text.str.removesuffix(".0") if column.dtype.kind == "f" else text
 
 
+def positions_in(known: pd.Series | Sequence[str], wanted: pd.Series) -> Ints:
+    """[wanted] int32: where each text stands among `known`, or -1."""
+    found = compute.index_in(pa.array(wanted.astype("str")), pa.array(pd.array(known, "str")))
+    return np.array(found.fill_null(-1), np.int32)
+
+
+def _plain(text: pd.Series) -> pd.Series:
+    """One spelling for what looks the same: wide digits, no-break spaces, accents, invisible marks."""
+    if compute.all(compute.string_is_ascii(pa.array(text)), min_count=0).as_py():
+        return text
+    return text.str.normalize("NFKC").str.replace("[\u200b\u200e\u200f\u2060\ufeff]", "", regex=True)
+
+
+def _without_blanks(text: pd.Series) -> pd.Series:
+    blank = positions_in(BLANKS, text) >= 0
+    return text.mask(blank) if blank.any() else text
+
+
+@lru_cache(maxsize=4_096)
 def header_key(header: str) -> str:
     """`Date of Onset`, `date_of_onset` and `DateOfOnset` have one key."""
     plain = unicodedata.normalize("NFKD", header).casefold()

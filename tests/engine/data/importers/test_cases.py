@@ -1,0 +1,97 @@
+import numpy as np
+import pytest
+
+from pabm import InputError
+from tests.support.tables import daily, read, said
+
+MESSY = """Case No.,Date,Age,Gender,Link,Cluster,Date discharged,Deceased,Ward,Full name
+7,14/3/2021,20-29,Female,"contact of 3, 99",,10/3/2021,FALSE,b,G
+1,10/3/2021,80+,M,,Gym,20/3/2021,TRUE,a,A
+3,12/3/2021,6 months,f,family of 1,"gym, choir",19/3/2021,FALSE,a,C
+3,13/3/2021,30,f,,,,,a,C
+5,,30,f,,,,,a,E
+6,14/3/2021,old,,6,Choir,13/3/2021,TRUE,b,F
+"""
+
+
+def days(column):
+    return list(column.dt.day.fillna(0))
+
+
+def test_a_messy_line_list(tmp_path):
+    reading = read(tmp_path, MESSY, "cases")
+    cases = reading.cases
+    assert list(reading.observed["value"]) == [1, 0, 1, 0, 2]
+    assert list(cases["case"]) == ["1", "3", "7", "6"]
+    assert (days(cases["recovered"]), days(cases["died"])) == ([0, 19, 0, 0], [20, 0, 0, 14])
+    np.testing.assert_array_equal(cases["age"], [80, 0.5, 24.5, np.nan])
+    assert list(cases["sex"].fillna("")) == ["m", "f", "f", ""]
+    assert list(cases.columns[7:]) == ["age", "sex", "Ward"]
+    links = reading.links[["case", "contact", "via"]].to_numpy().tolist()
+    assert links == [["3", "1", "named"], ["7", "3", "named"], ["6", "3", "cluster"]]
+    assert days(reading.links["known_from"]) == [12, 14, 14]
+    for note in (
+        "duplicate ids (1): 3 in row 5",
+        "want of a date (1): empty in row 6",
+        "not in the file, left out (1): 99 in row 2",
+        "recovery left out (1): row 2",
+        "on the day of confirmation (1): row 7",
+        "themselves, links left out (1): 6",
+        "(1): Full name",
+    ):
+        assert note in said(reading)
+
+
+def test_headers_in_another_language(tmp_path):
+    text = "Nummer;Befund;Quelle;Ende;Tot\nA 1;01.03.2021;;05.03.2021;ja\nA 2;13.03.2021;A 1;15.03.2021;nein"
+    columns = {
+        "id": "nummer",
+        "confirmed": "BEFUND",
+        "infector": "Quelle",
+        "recovered": "Ende",
+        "died": "Tot",
+    }
+    reading = read(tmp_path, text, "cases", columns=columns)
+    assert (days(reading.cases["died"]), days(reading.cases["recovered"])) == ([5, 0], [0, 15])
+    assert list(reading.links["contact"]) == ["A 1"]
+    with pytest.raises(InputError, match="--column confirmed=HEADER"):
+        read(tmp_path, text, "cases")
+
+
+def test_onset_stands_in_and_the_missing_recovery_is_said(tmp_path):
+    reading = read(tmp_path, "id,date_of_onset,days_to_death\n1,1861-11-02,3\n2,1861-11-04,NA", "cases")
+    assert reading.options.disease.reporting_delay_days == 0
+    assert "infectious period" in said(reading)
+    assert "days_to_death" not in reading.cases
+
+
+def test_a_case_is_known_when_it_is_entered(tmp_path):
+    text = "id,confirmed,date entered\na,2021-03-01,2021-03-03\nb,2021-03-02,2021-03-02\nc,2021-03-03,"
+    cases = read(tmp_path, text, "cases").cases
+    assert (list(cases["case"]), days(cases["known_from"])) == (["b", "a", "c"], [2, 3, 3])
+
+
+@pytest.mark.parametrize(("end", "length"), [("2020-03-10", 10), ("2020-03-12", 12), ("2020-12-31", 10)])
+def test_a_stray_date_brings_no_year_of_zeros(tmp_path, end, length):
+    text = daily(range(10), "2020-03-01", "confirmed,id") + "\n2021-03-05,77"
+    with pytest.raises(InputError, match=r"2021-03-05 in row 12.*--end 2020-03-10"):
+        read(tmp_path, text, "cases")
+    reading = read(tmp_path, text, "cases", end=end)
+    assert (len(reading.observed), len(reading.cases)) == (length, 10)
+    assert "(1): 2021-03-05 in row 12" in said(reading)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        (daily([3, 5, 8]), {}, "seems to hold counts"),
+        (daily([1] * 20, header="date,id"), {}, "repeats an id"),
+        (MESSY, {"cohort": 5}, "only 4 usable cases"),
+        (MESSY, {"cohort": 2, "population": 9}, "its own population"),
+        (MESSY, {"date_format": "month-first"}, "not a day's date in the format month-first"),
+    ],
+    ids=lambda value: value[:12] if isinstance(value, str) else "",
+)
+def test_refusals_name_the_fix(tmp_path, text, options, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, text, "cases", **options)
