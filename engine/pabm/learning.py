@@ -7,7 +7,7 @@ from functools import cache
 from importlib.resources import files
 
 import torch
-from safetensors.torch import load
+from safetensors.torch import load, save
 from torch import Tensor
 
 _TAIL = 5
@@ -43,6 +43,14 @@ def pretrained(name: str, part: str) -> dict[str, Tensor]:
     return {
         key.removeprefix(f"{part}."): value for key, value in stored.items() if key.startswith(f"{part}.")
     }
+
+
+def stored_weights(net: torch.nn.Module, confidence: torch.nn.Module) -> bytes:
+    """Both networks as one safetensors file, in the form that `pretrained` reads."""
+    parts = {"net": net.state_dict(), "confidence": confidence.state_dict()}
+    return save(
+        {f"{name}.{key}": value.cpu().clone() for name, part in parts.items() for key, value in part.items()}
+    )
 
 
 @contextmanager

@@ -142,14 +142,13 @@ def build_rows(domain: Domain, ledger: Ledger) -> Rows:
     )
 
 
-def examples_at(domain: Domain, ledger: Ledger, known_days: int) -> Examples:
-    """The rows after `known_days` of the ledger, with the days that follow as their outcomes."""
-    rows = build_rows(domain, ledger.first(known_days))
+def examples_of(domain: Domain, known: Ledger, following: Ledger) -> Examples:
+    """The rows of one ledger, with the first days of the next as their outcomes."""
+    rows = build_rows(domain, known)
     outcomes = np.zeros((2, len(rows.cluster), LEADS))
-    for outcome, table in zip(outcomes, (ledger.events, ledger.expected), strict=True):
-        following = table[known_days : known_days + LEADS, rows.cluster, rows.transition]
-        outcome[:, : len(following)] = following.T
-    return Examples(rows, outcomes[0], outcomes[1], np.full(len(rows.cluster), ledger.noise))
+    for outcome, table in zip(outcomes, (following.events, following.expected), strict=True):
+        outcome[:, : len(table)] = table[:LEADS, rows.cluster, rows.transition].T
+    return Examples(rows, outcomes[0], outcomes[1], np.full(len(rows.cluster), known.noise))
 
 
 def _stacked(features: tuple[object, ...], shape: tuple[int, ...]) -> Floats:

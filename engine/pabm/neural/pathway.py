@@ -3,12 +3,12 @@
 import numpy as np
 import torch
 
-from pabm.arrays import Floats, Ints
+from pabm.arrays import Floats
 from pabm.domains.ledger import LOOKBACK, Ledger
 from pabm.domains.spec import Domain
 from pabm.errors import InputError
 from pabm.learning import pretrained, repeatable
-from pabm.neural.features import LEADS, Examples, build_rows, examples_at
+from pabm.neural.features import LEADS, Examples, build_rows, examples_of
 from pabm.neural.network import COMPACT_WIDTH, Batch, HazardNet
 from pabm.neural.training import (
     FINE_TUNING_STEPS,
@@ -52,11 +52,16 @@ class NeuralPathway:
         ]
         if not cuts:
             return
-        examples = Examples.joined([examples_at(self._domain, ledger, cut) for cut in reversed(cuts)])
+        examples = Examples.joined(
+            [
+                examples_of(self._domain, ledger.first(cut), ledger.last(len(ledger) - cut))
+                for cut in reversed(cuts)
+            ]
+        )
         if not examples.expected.any():
             return
         lesson, steps = (
-            Lesson.of(examples, self._graph_of(examples.rows.cluster, ledger)),
+            Lesson.of(examples, self._graph_for(ledger)[examples.rows.cluster.tolist()]),
             self._settings.neural.steps,
         )
         with repeatable(self._settings.seed, None if self._recipe else 1):
@@ -69,20 +74,26 @@ class NeuralPathway:
 
     def predict(self, ledger: Ledger) -> tuple[Floats, Floats]:
         """[LEADS, clusters, transitions] each: hazard over base rate, and the uncertainty of its log."""
-        rows = build_rows(self._domain, ledger)
-        logs = np.zeros((LEADS, *ledger.events.shape[1:]))
-        uncertainty = np.full_like(logs, _UNCERTAINTY_WITHOUT_EVIDENCE)
-        if len(rows.cluster):
-            with repeatable(self._settings.seed), torch.no_grad():
-                outputs = self.net(Batch.of(rows, self._graph_of(rows.cluster, ledger)))
-            for table, output in zip((logs, uncertainty), outputs, strict=True):
-                table[:, rows.cluster, rows.transition] = output.cpu().numpy().T
-        shape = (LEADS, len(self._graph), logs.shape[2])
-        return np.broadcast_to(np.exp(logs), shape), np.broadcast_to(uncertainty, shape)
+        multipliers, uncertainty = predict(self.net, self._domain, ledger, self._graph_for(ledger))
+        shape = (LEADS, len(self._graph), multipliers.shape[2])
+        return np.broadcast_to(multipliers, shape), np.broadcast_to(uncertainty, shape)
 
-    def _graph_of(self, clusters: Ints, ledger: Ledger) -> torch.Tensor:
+    def _graph_for(self, ledger: Ledger) -> torch.Tensor:
         graph = self._graph if ledger.events.shape[1] > 1 else self._graph.mean(axis=0, keepdims=True)
-        return torch.tensor(graph[clusters], dtype=torch.float32, device=self._device)
+        return torch.tensor(graph, dtype=torch.float32, device=self._device)
+
+
+def predict(net: HazardNet, domain: Domain, ledger: Ledger, graph: torch.Tensor) -> tuple[Floats, Floats]:
+    """For the ledger's own clusters. A transition with no evidence keeps its base rate."""
+    rows = build_rows(domain, ledger)
+    logs = np.zeros((LEADS, *ledger.events.shape[1:]))
+    uncertainty = np.full_like(logs, _UNCERTAINTY_WITHOUT_EVIDENCE)
+    if len(rows.cluster):
+        with repeatable(0), torch.no_grad():
+            outputs = net(Batch.of(rows, graph[rows.cluster.tolist()]))
+        for table, output in zip((logs, uncertainty), outputs, strict=True):
+            table[:, rows.cluster, rows.transition] = output.cpu().numpy().T
+    return np.exp(logs), uncertainty
 
 
 def choose_device(name: str, worthwhile: bool) -> torch.device:

@@ -13,10 +13,17 @@ import numpy as np
 from pabm.arrays import Floats, Ints
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
+# Reference counting made the loops many times slower. Without it, they cannot allocate.
+_OPTIONS = {"nogil": True, "cache": True, "error_model": "numpy", "_nrt": False}
 
 
 def compiled(function: _Function) -> _Function:
-    return cast(_Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+    return cast(_Function, numba.njit(**_OPTIONS)(function))
+
+
+def vectorised(function: _Function) -> _Function:
+    """Like `compiled`, but free to reorder a sum's terms."""
+    return cast(_Function, numba.njit(fastmath={"reassoc", "nnan", "nsz"}, **_OPTIONS)(function))
 
 
 def inlined(function: _Function) -> _Function:

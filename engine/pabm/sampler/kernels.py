@@ -1,4 +1,7 @@
-"""The compiled inner loops: neighbour pressure, base probabilities and the competing-risk draw."""
+"""The compiled inner loops: neighbour pressure, base probabilities and the competing-risk draw.
+
+They take agents a block at a time, in short passes without branches that the compiler turns into vector code.
+"""
 
 from typing import NamedTuple
 
@@ -6,208 +9,280 @@ import numpy as np
 
 from pabm.arrays import Floats, Ints
 from pabm.data.network import Neighbours
-from pabm.sampler.draws import compiled, inlined, stream, uniform
+from pabm.sampler.draws import compiled, inlined, stream, uniform, vectorised
 
-BLOCK = 16_384
+BLOCK = 4_096
 """Sums are kept per block of agents, so that they do not depend on how threads share the blocks."""
 
 
 class Rules(NamedTuple):
     """A mechanism and one day's interventions, flattened for compiled code."""
 
-    exit_start: Ints  # [states + 1] state s is left by exits[exit_start[s]:exit_start[s + 1]]
-    exits: Ints  # [transitions]
+    source: Ints  # [transitions]
     target: Ints  # [transitions]
     stays: Floats  # [transitions, memory days]
     channel: Ints  # [transitions] its row of pressure, or -1 without contact
     spreader: Ints  # [channels] the state that spreads it
-    layer_rates: Floats  # [channels, layers]
+    unit: Floats  # [channels] the probability that one step of pressure stands for
+    layer_steps: Floats  # [channels, layers] steps per unit of an edge's weight
     mixing: Floats  # [channels]
     spreading_days: int
-    risk_row: Ints  # [transitions] its row of `risk`, or -1
+    risk_row: Ints  # [transitions] its row of `risk`; row 0 is all ones
     risk: Floats  # [rows, agents]
     group: Ints  # [agents] those of a group share their cluster and their interventions
     keep: Floats  # [groups, layers] the share of contact kept; no rows when nothing is thinned
 
 
+class Agents(NamedTuple):
+    """One replicate; or all of them, with a leading axis."""
+
+    states: Ints  # [agents]
+    entered: Ints  # [agents] the day on which each entered its state
+    pressing: Ints  # [channels, agents] 1 for those whose contacts are in `pressure`
+    pressure: Ints  # [channels, agents] in whole steps, so that adding and removing a spreader cancel exactly
+    spreading: Ints  # [channels] how many are pressing
+
+
 class Scratch(NamedTuple):
-    """One replicate's working arrays for a day."""
+    """One thread's working arrays."""
 
-    pressure: Floats  # [channels, agents] from spreading neighbours
-    spreading: Floats  # [channels] how many agents spread
-    total: Floats  # [agents] the sum of each agent's base probabilities
+    values: Floats  # [BLOCK]
+    flags: Ints  # [BLOCK]
+    picked: Ints  # [BLOCK]
+    chances: Floats  # [transitions]
+
+
+@inlined
+def _pick_flagged(scratch: Scratch, size: int) -> int:
+    """Put the indices of the set flags into `picked`, and count them. Few are set, so eight are tested at once."""
+    flags, count = scratch.flags, 0
+    flags[size : size + 8] = 0
+    words = flags.view(np.uint64)
+    for word in range((size + 7) // 8):
+        if words[word]:
+            for index in range(8 * word, 8 * word + 8):
+                scratch.picked[count] = index
+                count += flags[index]
+    return count
 
 
 @compiled
-def spread(rules: Rules, graph: Neighbours, states: Ints, entered: Ints, day: int, scratch: Scratch) -> None:
-    """Add each spreader's weighted contacts onto its neighbours."""
-    start, neighbour, weight, layer = graph
-    group, keep = rules.group, rules.keep
+def spread(rules: Rules, graph: Neighbours, agents: Agents, day: int, scratch: Scratch) -> None:
+    """Bring the pressure up to date, from the agents that have started or stopped spreading."""
     for channel in range(len(rules.spreader)):
-        pressure, rates = scratch.pressure[channel], rules.layer_rates[channel]
-        pressure[:] = 0
-        spreader, earliest, count = rules.spreader[channel], day - rules.spreading_days, 0
-        for agent in range(len(states)):
-            if states[agent] != spreader or entered[agent] < earliest:
-                continue
-            count += 1
-            for edge in range(start[agent], start[agent + 1]):
-                other, contact = neighbour[edge], weight[edge] * rates[layer[edge]]
-                if len(keep):
-                    contact *= min(keep[group[agent], layer[edge]], keep[group[other], layer[edge]])
-                pressure[other] += contact
-        scratch.spreading[channel] = count
+        spreader, earliest = rules.spreader[channel], np.int16(max(day - rules.spreading_days, -32_768))
+        for low in range(0, len(agents.states), BLOCK):
+            states, entered = agents.states[low : low + BLOCK], agents.entered[low : low + BLOCK]
+            pressing, flags = agents.pressing[channel, low : low + BLOCK], scratch.flags
+            for i in range(len(states)):
+                flags[i] = np.uint8((states[i] == spreader) & (entered[i] >= earliest)) ^ pressing[i]
+            for i in scratch.picked[: _pick_flagged(scratch, len(states))]:
+                pressing[i] ^= 1
+                sign = 2 * np.int32(pressing[i]) - 1
+                agents.spreading[channel] += sign
+                _press(rules, graph, agents.pressure[channel], rules.layer_steps[channel], low + i, sign)
 
 
 @inlined
-def _ambient(rules: Rules, scratch: Scratch, gains: Floats) -> Floats:
-    """[channels] the exposure that everyone has. `gains` is [2, channels]: on contact, and outside."""
-    ambient: Floats = gains[0] * rules.mixing * scratch.spreading / len(scratch.total) + gains[1]
-    return ambient
+def _press(rules: Rules, graph: Neighbours, pressure: Ints, steps: Floats, agent: int, sign: int) -> None:
+    for edge in range(np.uint64(graph.start[agent]), np.uint64(graph.start[agent + 1])):
+        other, layer = np.uint32(graph.agent[edge]), graph.layer[edge]
+        contact = graph.weight[edge] * steps[layer]
+        if len(rules.keep):
+            contact *= min(rules.keep[rules.group[agent], layer], rules.keep[rules.group[other], layer])
+        pressure[other] += sign * np.int32(contact)
 
 
 @inlined
-def base_probability(
-    rules: Rules, pressure: Floats, gains: Floats, ambient: Floats, transition: int, agent: int, days: int
-) -> float:
-    channel, row = rules.channel[transition], rules.risk_row[transition]
-    if channel < 0:
-        probability = rules.stays[transition, max(min(days, rules.stays.shape[1] - 1), 0)]
-    else:
-        probability = gains[0, channel] * pressure[channel, agent] + ambient[channel]
-    if row >= 0:
-        probability *= rules.risk[row, agent]
-    return min(probability, 1.0)  # type: ignore[no-any-return]
+def _exposure_terms(
+    rules: Rules, agents: Agents, gains: Floats, channel: int
+) -> tuple[np.float32, np.float32]:
+    """Exposure is the first times an agent's pressure, plus the second. `gains` is [contact or outside, channels]."""
+    mixed = rules.mixing[channel] * agents.spreading[channel] / len(agents.states)
+    return np.float32(gains[0, channel] * rules.unit[channel]), np.float32(
+        gains[0, channel] * mixed + gains[1, channel]
+    )
 
 
-@compiled
+@inlined
+def _memory_index(day: int, entered: int, stays: Floats) -> np.uint32:
+    return np.uint32(max(min(np.int32(day - 1) - np.int32(entered), np.int32(len(stays) - 1)), np.int32(0)))  # type: ignore[call-overload]
+
+
+@vectorised
 def survey(
     rules: Rules,
-    states: Ints,
-    entered: Ints,
+    agents: Agents,
     day: int,
     gains: Floats,
     scratch: Scratch,
     first_block: int,
+    total: Floats,
     sums: Floats,
     census: Ints,
 ) -> None:
-    """Sum base probabilities [blocks, groups, transitions] and count agents [blocks, groups, states]."""
-    ambient, pressure = _ambient(rules, scratch, gains), scratch.pressure
+    """Sum base probabilities into total[agents] and sums[blocks, groups, transitions]; count into `census`."""
+    zero, one = np.float32(0), np.float32(1)
     for block in range(len(sums)):
-        low = (first_block + block) * BLOCK
-        for agent in range(low, min(low + BLOCK, len(states))):
-            state, group, days, total = states[agent], rules.group[agent], day - 1 - entered[agent], 0.0
-            census[block, group, state] += 1
-            for slot in range(rules.exit_start[state], rules.exit_start[state + 1]):
-                transition = rules.exits[slot]
-                probability = base_probability(rules, pressure, gains, ambient, transition, agent, days)
-                sums[block, group, transition] += probability
-                total += probability
-            scratch.total[agent] = total
+        span = slice((first_block + block) * BLOCK, (first_block + block + 1) * BLOCK)
+        states, entered, group, totals = (
+            agents.states[span],
+            agents.entered[span],
+            rules.group[span],
+            total[span],
+        )
+        values = scratch.values[: len(states)]
+        totals[:] = 0
+        _count(states, group, census[block])
+        for transition, source in enumerate(rules.source):
+            channel, stays = rules.channel[transition], rules.stays[transition]
+            risk = rules.risk[
+                rules.risk_row[transition], span if rules.risk_row[transition] else slice(0, BLOCK)
+            ]
+            if channel < 0:
+                for i in range(len(states)):
+                    values[i] = stays[_memory_index(day, entered[i], stays)]
+            else:
+                per_step, ambient = _exposure_terms(rules, agents, gains, channel)
+                pressure = agents.pressure[channel, span]
+                for i in range(len(states)):
+                    values[i] = per_step * np.float32(pressure[i]) + ambient
+            for i in range(len(states)):
+                values[i] = min(values[i] * risk[i], one) * np.float32(states[i] == source)
+                totals[i] += values[i]
+            for g in range(sums.shape[1]):
+                in_group, wanted = zero, np.uint16(g)
+                for i in range(len(states)):
+                    in_group += values[i] * np.float32(group[i] == wanted)
+                sums[block, g, transition] = in_group
+
+
+@inlined
+def _count(states: Ints, group: Ints, census: Ints) -> None:
+    for i in range(len(states)):
+        census[group[i], states[i]] += 1
 
 
 @inlined
 def _exit_probabilities(
     rules: Rules,
-    pressure: Floats,
+    agents: Agents,
     gains: Floats,
-    ambient: Floats,
     multipliers: Floats,
     agent: int,
     state: int,
-    days: int,
+    entered: int,
+    day: int,
     out: Floats,
 ) -> None:
-    """Fill out[transition] for the exits of `state`, scaled down where they add up to more than 1."""
+    """Fill out[transitions], scaled down where the exits add up to more than 1."""
     total = 0.0
-    for slot in range(rules.exit_start[state], rules.exit_start[state + 1]):
-        transition = rules.exits[slot]
-        base = base_probability(rules, pressure, gains, ambient, transition, agent, days)
-        out[transition] = base * multipliers[rules.group[agent], transition]
-        total += out[transition]
+    for transition in range(len(out)):
+        out[transition] = 0
+        if rules.source[transition] == state:
+            channel = rules.channel[transition]
+            if channel < 0:
+                base = rules.stays[transition, _memory_index(day, entered, rules.stays[transition])]
+            else:
+                per_step, ambient = _exposure_terms(rules, agents, gains, channel)
+                base = per_step * np.float32(agents.pressure[channel, agent]) + ambient
+            if rules.risk_row[transition]:
+                base *= rules.risk[rules.risk_row[transition], agent]
+            out[transition] = min(base, 1.0) * multipliers[rules.group[agent], transition]
+            total += out[transition]
     if total > 1:
-        for slot in range(rules.exit_start[state], rules.exit_start[state + 1]):
-            out[rules.exits[slot]] /= total
+        for transition in range(len(out)):
+            out[transition] /= total
 
 
 @compiled
 def realise(
     rules: Rules,
-    states: Ints,
-    entered: Ints,
+    agents: Agents,
     day: int,
     gains: Floats,
     scratch: Scratch,
+    total: Floats,
     multipliers: Floats,
     seed: int,
     replicate: int,
-    low: int,
-    high: int,
+    first: int,
+    end: int,
     flows: Ints,
 ) -> None:
     """Line 18 of Algorithm 1: one uniform draw picks an exit, or none. Counts into flows[transitions]."""
-    ambient, pressure, total = _ambient(rules, scratch, gains), scratch.pressure, scratch.total
-    key, chances = stream(seed, replicate, day, 0), np.zeros(len(flows))
-    # Most draws exceed even this bound, and those agents need no further work. The margin covers float32.
-    ceiling = multipliers.max() * 1.0001
-    for agent in range(low, high):
-        draw = uniform(key, agent)
-        if draw >= total[agent] * ceiling:
-            continue
-        state, days = states[agent], day - 1 - entered[agent]
-        _exit_probabilities(rules, pressure, gains, ambient, multipliers, agent, state, days, chances)
-        for slot in range(rules.exit_start[state], rules.exit_start[state + 1]):
-            transition = rules.exits[slot]
-            draw -= chances[transition]
-            if draw < 0:
-                states[agent], entered[agent] = rules.target[transition], day
-                flows[transition] += 1
-                break
+    key, chances, flags = stream(seed, replicate, day, 0), scratch.chances, scratch.flags
+    # Most draws exceed even this bound, and those agents need no further work. The margin covers rounding.
+    ceiling = 0.0
+    for multiplier in multipliers.flat:
+        ceiling = max(ceiling, multiplier * 1.0001)
+    for low in range(first, end, BLOCK):
+        totals = total[low : min(low + BLOCK, end)]
+        for i in range(len(totals)):
+            flags[i] = uniform(key, low + i) < totals[i] * ceiling
+        for i in scratch.picked[: _pick_flagged(scratch, len(totals))]:
+            agent = low + i
+            _exit_probabilities(
+                rules,
+                agents,
+                gains,
+                multipliers,
+                agent,
+                agents.states[agent],
+                agents.entered[agent],
+                day,
+                chances,
+            )
+            draw = uniform(key, agent)
+            for transition in range(len(chances)):
+                draw -= chances[transition]
+                if draw < 0:
+                    agents.states[agent], agents.entered[agent] = rules.target[transition], day
+                    flows[transition] += 1
+                    break
 
 
 @compiled
 def step_replicates(
     rules: Rules,
     graph: Neighbours,
-    states: Ints,
-    entered: Ints,
+    everyone: Agents,
     day: int,
     gains: Floats,
     scratch: Scratch,
+    total: Floats,
     multipliers: Floats,
     seed: int,
-    low: int,
-    high: int,
+    first: int,
+    end: int,
     sums: Floats,
     census: Ints,
     flows: Ints,
-    spreading: Floats,
 ) -> None:
-    """A whole day for replicates `low` to `high`. All arrays but `scratch` lead with the replicate axis."""
-    size = states.shape[1]
-    for r in range(low, high):
-        spread(rules, graph, states[r], entered[r], day, scratch)
-        survey(rules, states[r], entered[r], day, gains[r], scratch, 0, sums[r], census[r])
+    """A whole day for replicates `first` to `end`. All arrays but the working ones lead with the replicate axis."""
+    states, entered, pressing, pressure, spreading = everyone
+    for r in range(first, end):
+        agents = Agents(states[r], entered[r], pressing[r], pressure[r], spreading[r])
+        spread(rules, graph, agents, day, scratch)
+        survey(rules, agents, day, gains[r], scratch, 0, total, sums[r], census[r])
         realise(
-            rules, states[r], entered[r], day, gains[r], scratch, multipliers[r], seed, r, 0, size, flows[r]
+            rules, agents, day, gains[r], scratch, total, multipliers[r], seed, r, 0, len(total), flows[r]
         )
-        spreading[r] = scratch.spreading
 
 
 @compiled
 def fill_probabilities(
     rules: Rules,
-    states: Ints,
-    entered: Ints,
+    agents: Agents,
     day: int,
     gains: Floats,
-    scratch: Scratch,
     multipliers: Floats,
+    states: Ints,
+    entered: Ints,
     out: Floats,
 ) -> None:
-    """out[agents, transitions]: what `realise` would use, were the agents in `states`."""
-    ambient, pressure = _ambient(rules, scratch, gains), scratch.pressure
+    """out[agents, transitions]: what `realise` would use under this exposure, were the agents in `states`."""
     for agent in range(len(states)):
-        state, days = states[agent], day - 1 - entered[agent]
-        _exit_probabilities(rules, pressure, gains, ambient, multipliers, agent, state, days, out[agent])
+        _exit_probabilities(
+            rules, agents, gains, multipliers, agent, states[agent], entered[agent], day, out[agent]
+        )

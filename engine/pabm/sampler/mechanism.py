@@ -75,6 +75,11 @@ class Population:
         network = self.network
         return 2 * np.bincount(network.layer, network.weight, len(network.layers)) / self.size
 
+    @cached_property
+    def most_contact(self) -> float:
+        """The largest total weight of any agent's edges."""
+        return float(self.network.adjacency().dot(np.ones(self.size, np.float32)).max(initial=0))
+
     def standardised(self, attribute: str) -> Floats:
         """[agents] z-scores within ±3; zero where the attribute is absent, missing or not a number."""
         if attribute not in self.agents:

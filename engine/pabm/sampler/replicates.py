@@ -1,5 +1,6 @@
 """Steps every replicate of the population through a day, on threads."""
 
+import copy
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -11,9 +12,9 @@ import numpy as np
 
 from pabm.arrays import Floats, Ints
 from pabm.sampler import kernels
-from pabm.sampler.kernels import BLOCK, Rules
+from pabm.sampler.kernels import BLOCK, Agents, Rules
 from pabm.sampler.mechanism import Mechanism, Population
-from pabm.sampler.rules import new_scratch, spreader_states, spreading_transitions
+from pabm.sampler.rules import new_scratch, spreader_states, spreading_transitions, without_pressure
 
 _AGENT_STEPS_PER_THREAD = 40_000
 
@@ -61,49 +62,57 @@ class Replicates:
         self._contact, self._spreaders = spreading_transitions(domain), spreader_states(domain)
         self._change = np.eye(len(domain.states), dtype=np.int64)[domain.targets]
         self._change[np.arange(len(domain.transitions)), domain.sources] = -1
-        self._scratch: list[kernels.Scratch] = []
+        self._everyone = without_pressure(states, entered, len(self._contact))
+        self._pressed_under: Rules | None = None
+        self._scratch = [new_scratch(len(domain.transitions)) for _ in range(self._threads)]
+        self._totals = np.empty((min(self._threads, len(states)), population.size), np.float32)
         self.counts = np.stack([np.bincount(row, minlength=len(domain.states)) for row in states])
         self._moved_out = np.zeros_like(self.counts)
         self.expected = None if shares is None else np.tile(shares * population.size, (len(states), 1))
 
     def survey(self, rules: Rules, day: int) -> Survey:
-        states, entered, scratch = self.states[0], self.entered[0], self._scratches(rules, 1)[0]
-        kernels.spread(rules, self._graph, states, entered, day, scratch)
+        agents, gains, total = self._pressed(rules, day, 0), self.gains()[0], self._totals[0]
         sums, census = self._tallies(rules, ())
-        gains = self.gains()[0]
 
-        def survey_blocks(_: int, low: int, high: int) -> None:
-            kernels.survey(rules, states, entered, day, gains, scratch, low, sums[low:high], census[low:high])
+        def survey_blocks(thread: int, low: int, high: int) -> None:
+            kernels.survey(
+                rules, agents, day, gains, self._scratch[thread], low, total, sums[low:high], census[low:high]
+            )
 
         self._share_out(survey_blocks, 0, len(sums), BLOCK)
-        return Survey(sums.sum(axis=0), census.sum(axis=0), scratch.spreading.copy())
+        return Survey(sums.sum(axis=0), census.sum(axis=0), agents.spreading.astype(float))
+
+    def survey_unthinned(self, rules: Rules, day: int) -> Survey:
+        """Replicate 0 as it would be with every layer whole. It does not prepare a `step`."""
+        apart = copy.copy(self)
+        apart._everyone = without_pressure(self.states[:1], self.entered[:1], len(self._contact))
+        return apart.survey(rules._replace(keep=rules.keep[:0]), day)
 
     def step(self, rules: Rules, day: int, survey: Survey, multipliers: Floats) -> Outcome:
         """Draw `day` with multipliers [replicates, groups, transitions], right after `survey` of `rules`."""
         count, size = self.states.shape
-        gains, scratches = self.gains(), self._scratches(rules, min(self._threads, count))
+        gains, first = self.gains(), self._replicate(0)
         sums, census = self._tallies(rules, (count,))
         flows = np.zeros((count, len(self._change)), np.int64)
-        first_flows = np.zeros((self._threads, len(self._change)), np.int64)
-        spreading = np.tile(survey.spreading, (count, 1))
+        # Rows far apart, so that threads do not write to one cache line.
+        first_flows = np.zeros((self._threads, 16, len(self._change)), np.int64)[:, 0]
         sums[0, 0] = survey.sums
 
         def realise_first(thread: int, low: int, high: int) -> None:
-            today = (rules, self.states[0], self.entered[0], day, gains[0], scratches[0], multipliers[0])
+            today = (rules, first, day, gains[0], self._scratch[thread], self._totals[0], multipliers[0])
             kernels.realise(*today, self._seed, 0, low, high, first_flows[thread])
 
         def step_others(thread: int, low: int, high: int) -> None:
             today = (
                 rules,
                 self._graph,
-                self.states,
-                self.entered,
+                self._everyone,
                 day,
                 gains,
-                scratches[thread],
-                multipliers,
+                self._scratch[thread],
+                self._totals[thread],
             )
-            kernels.step_replicates(*today, self._seed, low, high, sums, census, flows, spreading)
+            kernels.step_replicates(*today, multipliers, self._seed, low, high, sums, census, flows)
 
         self._share_out(realise_first, 0, size, 1)
         self._share_out(step_others, 1, count, size)
@@ -112,7 +121,7 @@ class Replicates:
         self.counts = self.counts + flows @ self._change
         if self.expected is not None:
             self.expected = self.expected + expected_flows @ self._change
-        return Outcome(flows, expected_flows, spreading)
+        return Outcome(flows, expected_flows, self._everyone.spreading.astype(float))
 
     def move(self, replicate: int, agents: Ints, source: int, target: int, day: int) -> None:
         """Put agents of state `source` into `target` on the morning of `day`, by intervention."""
@@ -128,11 +137,9 @@ class Replicates:
         self, rules: Rules, day: int, replicate: int, multipliers: Floats, states: Ints, entered: Ints
     ) -> Floats:
         """[agents, transitions] under one replicate's exposure, for agents supposed to be in `states`."""
-        scratch = new_scratch(rules)
-        kernels.spread(rules, self._graph, self.states[replicate], self.entered[replicate], day, scratch)
+        agents, gains = self._pressed(rules, day, replicate), self.gains(slice(replicate, replicate + 1))[0]
         out = np.zeros((len(states), len(self._change)))
-        gains = self.gains(slice(replicate, replicate + 1))[0]
-        kernels.fill_probabilities(rules, states, entered, day, gains, scratch, multipliers, out)
+        kernels.fill_probabilities(rules, agents, day, gains, multipliers, states, entered, out)
         return out
 
     def gains(self, replicates: slice = slice(None)) -> Floats:
@@ -166,9 +173,18 @@ class Replicates:
         shape = (*leading, -(-len(rules.group) // BLOCK), int(rules.group.max()) + 1)
         return np.zeros((*shape, len(self._change))), np.zeros((*shape, len(self._domain.states)), np.int64)
 
-    def _scratches(self, rules: Rules, count: int) -> list[kernels.Scratch]:
-        self._scratch += [new_scratch(rules) for _ in range(count - len(self._scratch))]
-        return self._scratch
+    def _replicate(self, replicate: int) -> Agents:
+        return Agents(*(array[replicate] for array in self._everyone))
+
+    def _pressed(self, rules: Rules, day: int, replicate: int) -> Agents:
+        """One replicate with its pressure up to date. When the thinning of layers changes, all start afresh."""
+        before = self._pressed_under
+        if before is not None and (len(before.keep) or len(rules.keep)) and before.keep is not rules.keep:
+            for array in self._everyone[2:]:
+                array.fill(0)
+        self._pressed_under, agents = rules, self._replicate(replicate)
+        kernels.spread(rules, self._graph, agents, day, self._scratch[0])
+        return agents
 
     def _share_out(
         self, work: Callable[[int, int, int], None], low: int, high: int, agents_each: int

@@ -4,8 +4,11 @@ import numpy as np
 
 from pabm.arrays import Floats, Ints
 from pabm.domains.spec import Domain
-from pabm.sampler.kernels import Rules, Scratch, spread
+from pabm.sampler.kernels import BLOCK, Agents, Rules, Scratch, spread
 from pabm.sampler.mechanism import Mechanism, Population
+
+_MOST_STEPS = 2**30
+"""Pressure on the best-connected agent with all its neighbours spreading, which leaves int32 some room."""
 
 
 def spreading_transitions(domain: Domain) -> list[int]:
@@ -18,23 +21,24 @@ def spreader_states(domain: Domain) -> list[int]:
 
 
 def compile_rules(population: Population, mechanism: Mechanism, groups: Ints) -> Rules:
-    domain = population.domain
+    domain, risks = population.domain, population.risks
     contact = spreading_transitions(domain)
-    channel = np.full(len(domain.transitions), -1, np.int64)
-    channel[contact] = np.arange(len(contact))
-    risk_row, risk = _risk_table(population.risks, len(domain.transitions), population.size)
+    channel, risk_row = np.full(len(domain.transitions), -1), np.zeros(len(domain.transitions), np.int64)
+    channel[contact], risk_row[list(risks)] = np.arange(len(contact)), np.arange(len(risks)) + 1
+    rates = mechanism.exposure[contact, :-2]
+    unit = np.maximum(rates.max(axis=1, initial=0) * population.most_contact / _MOST_STEPS, 1e-30)
     return Rules(
-        exit_start=np.r_[0, np.cumsum(np.bincount(domain.sources, minlength=len(domain.states)))],
-        exits=np.argsort(domain.sources, kind="stable"),
+        source=np.array(domain.sources, np.uint8),
         target=np.array(domain.targets, np.uint8),
-        stays=np.array(mechanism.stays, np.float64, order="C"),
+        stays=np.array(mechanism.stays, np.float32, order="C"),
         channel=channel,
         spreader=np.array(spreader_states(domain), np.uint8),
-        layer_rates=np.array(mechanism.exposure[contact, :-2], np.float32, order="C"),
+        unit=unit,
+        layer_steps=np.array(rates / unit[:, None], np.float32, order="C"),
         mixing=np.array(mechanism.exposure[contact, -2], np.float64),
         spreading_days=mechanism.spreading_days,
         risk_row=risk_row,
-        risk=risk,
+        risk=np.array([np.ones(population.size, np.float32), *risks.values()], np.float32),
         group=groups.astype(np.uint16),
         keep=np.zeros((0, len(mechanism.layers)), np.float32),
     )
@@ -42,34 +46,39 @@ def compile_rules(population: Population, mechanism: Mechanism, groups: Ints) ->
 
 def with_own_factors(rules: Rules, agents: Ints, factors: Floats) -> Rules:
     """The risks of `agents` times factors [len(agents), transitions], as their EntityAgents judged."""
-    risk = np.ones((len(rules.risk_row), len(rules.group)), np.float32)
-    risk[rules.risk_row >= 0] = rules.risk
-    risk[:, agents] *= factors.T
-    return rules._replace(risk_row=np.arange(len(risk)), risk=risk)
+    risk = rules.risk[np.r_[0, rules.risk_row]]
+    risk[1:, agents] *= factors.T
+    return rules._replace(risk_row=np.arange(1, len(risk)), risk=risk)
 
 
-def new_scratch(rules: Rules) -> Scratch:
-    channels, size = len(rules.spreader), len(rules.group)
-    return Scratch(np.zeros((channels, size), np.float32), np.zeros(channels), np.zeros(size, np.float32))
+def without_pressure(states: Ints, entered: Ints, channels: int) -> Agents:
+    """`states` and `entered` are [agents] or [replicates, agents]. `spread` fills in the rest."""
+    shape = (*states.shape[:-1], channels, states.shape[-1])
+    return Agents(
+        states, entered, np.zeros(shape, np.uint8), np.zeros(shape, np.int32), np.zeros(shape[:-1], np.int64)
+    )
+
+
+def new_scratch(transitions: int) -> Scratch:
+    padded = BLOCK + 8
+    return Scratch(
+        np.zeros(BLOCK, np.float32),
+        np.zeros(padded, np.uint8),
+        np.zeros(padded, np.int64),
+        np.zeros(transitions),
+    )
 
 
 def route_units(population: Population, rules: Rules, states: Ints, entered: Ints, day: int) -> Floats:
     """[routes, channels, agents] how much of each route of exposure reaches each agent on `day`."""
-    layers, scratch = len(population.network.layers), new_scratch(rules)
-    units = np.ones((layers + 2, *scratch.pressure.shape), np.float32)
+    layers, channels = len(population.network.layers), len(rules.spreader)
+    units = np.ones((layers + 2, channels, population.size), np.float32)
+    step = max(population.most_contact, 1e-9) / _MOST_STEPS
     # With no layers, one pass is still needed to count the spreaders.
     for layer in range(max(layers, 1)):
-        alone = np.zeros_like(rules.layer_rates)
-        alone[:, layer : layer + 1] = 1
-        spread(
-            rules._replace(layer_rates=alone), population.network.neighbours, states, entered, day, scratch
-        )
-        units[layer] = scratch.pressure
-    units[layers] = scratch.spreading[:, None] / population.size
+        alone, agents = np.zeros_like(rules.layer_steps), without_pressure(states, entered, channels)
+        alone[:, layer : layer + 1] = 1 / step
+        spread(rules._replace(layer_steps=alone), population.network.neighbours, agents, day, new_scratch(0))
+        units[layer] = agents.pressure * step
+    units[layers] = agents.spreading[:, None] / population.size
     return units
-
-
-def _risk_table(risks: dict[int, Floats], transitions: int, size: int) -> tuple[Ints, Floats]:
-    rows = np.full(transitions, -1, np.int64)
-    rows[list(risks)] = np.arange(len(risks))
-    return rows, np.array(list(risks.values()), np.float32).reshape(len(risks), size)

@@ -1,7 +1,6 @@
 """Both pathways and their fusion, as fitted at one origin."""
 
 import numpy as np
-from safetensors.torch import save
 
 from pabm.arrays import Floats
 from pabm.domains.context import ClusterContext
@@ -10,6 +9,7 @@ from pabm.domains.spec import Domain
 from pabm.fusion.confidence import Fusion, pretrained_confidence
 from pabm.fusion.records import Hazards, Trials
 from pabm.fusion.track_record import TrackRecord
+from pabm.learning import stored_weights
 from pabm.neural.features import LEADS
 from pabm.neural.pathway import NeuralPathway
 from pabm.progress import Progress
@@ -65,14 +65,7 @@ class Pathways:
             self._read(unread[: self._domain.horizon])
 
     def weights(self) -> bytes:
-        parts = {"net": self._neural.net, "confidence": self._fusion.net}
-        return save(
-            {
-                f"{name}.{key}": value.cpu().clone()
-                for name, part in parts.items()
-                for key, value in part.state_dict().items()
-            }
-        )
+        return stored_weights(self._neural.net, self._fusion.net)
 
     def _neural_estimate(self) -> tuple[Floats, Floats]:
         # Simulated days are no evidence, so the uncertainty stays that of the origin, and grows.

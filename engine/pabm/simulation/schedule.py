@@ -53,9 +53,12 @@ def plan(dataset: Dataset, settings: Settings) -> Schedule:
             f"With {dataset.size:,} agents the run uses {replicates} replicates instead of "
             f"{_USUAL_REPLICATES}; set `replicates` for more."
         )
+    channels = sum(transition.spread_by is not None for transition in dataset.domain.transitions)
     width = len(dataset.domain.states) + len(dataset.domain.transitions) + 1
     needed = (
-        replicates * (3 * dataset.size + 8 * width * days) + 600 * dataset.size + 60 * len(dataset.network)
+        replicates * ((3 + 5 * channels) * dataset.size + 8 * width * days)
+        + 600 * dataset.size
+        + 60 * len(dataset.network)
     )
     require_memory(needed, "Lower `replicates`, `days` or the number of agents.")
     return Schedule(days, (*rolling, free_from), replicates, tuple(notes))

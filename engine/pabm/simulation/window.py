@@ -119,7 +119,7 @@ class Window:
                 recorded.hazards, recorded.exchanges, recorded.adjusted_agents, recorded.adjustments
             )
         else:
-            survey = replicates.survey(rules._replace(keep=rules.keep[:0]), day)
+            survey = (replicates.survey_unthinned if len(rules.keep) else replicates.survey)(rules, day)
             decision = self._decide(day, measures, survey, with_entities=True)
         if decision.adjusted_agents is not None and decision.adjustments is not None:
             rules = with_own_factors(rules, decision.adjusted_agents, decision.adjustments)

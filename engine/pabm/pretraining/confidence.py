@@ -1,0 +1,109 @@
+"""Pretrains the confidence network on chains of forecasts, with symbolic pathways both good and bad."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from pabm.arrays import Floats
+from pabm.domains.ledger import Ledger
+from pabm.domains.stays import prior_stays
+from pabm.fusion.confidence import ConfidenceNet, Fusion
+from pabm.fusion.records import Trials
+from pabm.fusion.track_record import TrackRecord, try_predictions
+from pabm.learning import descend
+from pabm.neural.features import GRAPH_WIDTH
+from pabm.neural.network import HazardNet
+from pabm.neural.pathway import predict
+from pabm.pretraining.world import DATES, DAYS, World
+from pabm.progress import Progress
+from pabm.settings.engine import FusionSettings, SymbolicSettings
+from pabm.simulation.contexts import Contexts
+from pabm.symbolic.events import novelty
+from pabm.symbolic.rules import RuleReasoner
+from pabm.symbolic.team import SymbolicEstimate, consult
+
+_ORIGINS = 5
+_BATCH = 1_024
+_REASONERS = {"rules": 0.7, "random": 0.12, "stuck": 0.08, "informed": 0.1}
+
+
+def pretrain_confidence(
+    worlds: Sequence[World], net: HazardNet, steps: int, rng: np.random.Generator, progress: Progress
+) -> ConfidenceNet:
+    confidence, parts = ConfidenceNet(), []
+    for number, world in enumerate(worlds):
+        progress.report("Forecasting simulated runs", number / len(worlds))
+        parts.append(_chain(world, net, confidence, rng))
+    trials = Trials.joined(parts)
+    optimiser = torch.optim.AdamW(confidence.parameters(), weight_decay=0.02)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 1e-2, total_steps=steps, pct_start=0.1)
+    for step in range(steps):
+        progress.report("Training the confidence network", step / steps)
+        descend(optimiser, confidence.loss(trials, rng.integers(len(trials), size=_BATCH)))
+        schedule.step()
+    return confidence
+
+
+def _chain(world: World, net: HazardNet, confidence: ConfidenceNet, rng: np.random.Generator) -> Trials:
+    """Weekly origins, each judged by the days after it, as in a real run."""
+    domain, trials = world.domain, Trials.joined([])
+    reasoner = str(rng.choice(list(_REASONERS), p=list(_REASONERS.values())))
+    quirk = np.exp(rng.normal(0, 1, len(domain.transitions)))
+    first = 7 * int(rng.integers(3, DAYS // 7 - _ORIGINS + 1)) - 1
+    for origin in range(first, first + 7 * _ORIGINS, 7):
+        ledger_up_to = world.fit(origin)
+        ledger, outcomes = ledger_up_to(origin), ledger_up_to(origin + 7).last(7)
+        clusters = ledger.events.shape[1]
+        neural = predict(net, domain, ledger, torch.zeros(clusters, GRAPH_WIDTH))
+        fusion = Fusion(
+            confidence, TrackRecord.of(trials, origin, *ledger.events.shape[1:]), FusionSettings()
+        )
+        reader = Contexts(
+            domain,
+            ledger,
+            world.memory,
+            prior_stays(domain, {}),
+            [("", "")] * clusters,
+            DATES[: origin + 1].date,
+        )
+        known = [event for event in world.events if event.known_from <= DATES[origin].date()]
+        counts, base = np.ones((clusters, len(domain.states)), np.int64), ledger.expected[-7:].mean(axis=0)
+        predictions = []
+        for lead in range(1, 8):
+            today = DATES[max(origin + lead - ledger.lag, 0)].date()
+            contexts = reader.on(origin + lead, today, lead, known, counts, counts, base)
+            estimate = consult(RuleReasoner(), contexts, SymbolicSettings(), Progress())
+            estimate = _as_told_by(reasoner, estimate, outcomes, quirk, lead, rng)
+            pathways = (
+                (estimate.multipliers, estimate.uncertainty),
+                (neural[0][lead - 1], neural[1][lead - 1]),
+            )
+            predictions.append(fusion.fuse(base, *pathways, novelty(domain, contexts[0].events), lead))
+        trials = Trials.joined([trials, try_predictions(predictions, outcomes, origin + 7)])
+    return trials
+
+
+def _as_told_by(
+    reasoner: str,
+    rules: SymbolicEstimate,
+    outcomes: Ledger,
+    quirk: Floats,
+    lead: int,
+    rng: np.random.Generator,
+) -> SymbolicEstimate:
+    """Stand-ins for language models: one that guesses, one with a fixed answer, and one that knows more."""
+    if reasoner == "rules":
+        return rules
+    shape = rules.multipliers.shape
+    if reasoner == "informed":
+        near = np.exp(-np.abs(np.arange(1, 8) - lead) / 2)
+        events, expected = (np.tensordot(near, table, 1) for table in (outcomes.events, outcomes.expected))
+        multipliers = (events + 2 * rules.multipliers) / (expected + 2) * np.exp(rng.normal(0, 0.08, shape))
+    else:
+        multipliers = (
+            np.exp(rng.uniform(-2.3, 2.3, shape)) if reasoner == "random" else np.broadcast_to(quirk, shape)
+        )
+    claimed = np.full(shape, np.exp(rng.uniform(np.log(0.03), 0)))
+    return replace(rules, multipliers=multipliers.clip(0.1, 10), uncertainty=claimed)

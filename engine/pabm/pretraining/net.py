@@ -1,0 +1,52 @@
+"""Pretrains the compact net."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from pabm.learning import descend
+from pabm.neural.features import GRAPH_WIDTH, LEADS, Examples, examples_of
+from pabm.neural.network import COMPACT_WIDTH, HazardNet
+from pabm.neural.training import Lesson
+from pabm.pretraining.world import DAYS, World
+from pabm.progress import Progress
+
+_ROWS_PER_WORLD = 8
+_BATCH = 128
+
+
+def pretrain_net(
+    worlds: Sequence[World], steps: int, rng: np.random.Generator, progress: Progress
+) -> HazardNet:
+    parts = []
+    for number, world in enumerate(worlds):
+        progress.report("Reading simulated runs", number / len(worlds))
+        parts += _examples(world, rng)
+    examples = Examples.joined(parts)
+    # These runs have no graph, so the net first learns to ignore it; fine-tuning may then find a use for it.
+    lesson = Lesson.of(examples, 0.4 * torch.randn(len(examples.noise), GRAPH_WIDTH))
+    net = HazardNet(COMPACT_WIDTH)
+    optimiser = torch.optim.AdamW(net.parameters(), weight_decay=0.05)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, total_steps=steps, pct_start=0.1)
+    for step in range(steps):
+        progress.report("Training the net", step / steps)
+        batch = lesson.take(torch.randint(len(lesson), (_BATCH,)))
+        batch.batch.graph.normal_(0, 0.4)
+        descend(optimiser, batch.loss(net))
+        schedule.step()
+    return net
+
+
+def _examples(world: World, rng: np.random.Generator) -> list[Examples]:
+    """From a few origins, most of them on a week's last day, where weekly data has its values."""
+    parts: list[Examples] = []
+    for week in rng.permutation(np.arange(1, (DAYS - LEADS) // 7 + 1))[:_ROWS_PER_WORLD]:
+        origin = int(7 * week - 1 - (rng.integers(7) if rng.random() < 0.3 else 0))
+        ledger_up_to = world.fit(origin)
+        parts.append(
+            examples_of(world.domain, ledger_up_to(origin), ledger_up_to(origin + LEADS).last(LEADS))
+        )
+        if sum(len(part.noise) for part in parts) >= 3 * _ROWS_PER_WORLD:
+            break
+    return parts

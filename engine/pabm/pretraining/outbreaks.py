@@ -1,0 +1,138 @@
+"""Simulated outbreaks: reported counts from a renewal process, and state histories of a few groups."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from pabm.arrays import Floats
+from pabm.domains.epidemic import EPIDEMIC
+from pabm.domains.epidemic.measurement import ReportModel
+from pabm.domains.kit import HISTORIES
+from pabm.domains.kits import kit_of
+from pabm.domains.ledger import Ledger, recency
+from pabm.domains.stays import exit_probabilities, survival
+from pabm.pretraining.world import (
+    DAYS,
+    World,
+    announce,
+    as_published,
+    log_uniform,
+    wander,
+    weekday_cycle,
+    with_signals,
+)
+from pabm.settings.scenario import Event
+
+
+def _policies(rng: np.random.Generator) -> tuple[Floats, tuple[Event, ...], dict[str, Floats]]:
+    """[DAYS] their log effect on transmission, those that are on record, and the context series that show them."""
+    effect, stringency, events, recorded = (
+        np.zeros(DAYS),
+        np.full(DAYS, rng.uniform(10, 50)),
+        [],
+        rng.random() < 0.7,
+    )
+    for day in rng.integers(15, DAYS - 7, rng.poisson(1.2)):
+        kind, strength = str(rng.choice(["restriction", "restriction", "reopening"])), rng.uniform(0.2, 1)
+        size = EPIDEMIC.event_kinds[kind].effects["S->E"] * strength
+        effect += size * rng.gamma(5, 0.18) * np.clip((np.arange(DAYS) - day + 1) / rng.integers(1, 5), 0, 1)
+        stringency[day:] -= 40 * size
+        events.append(announce(rng, int(day), kind, strength))
+    mobility = 100 * np.exp(rng.uniform(0.3, 1) * effect + wander(rng, 0.9, 0.03) + weekday_cycle(rng, 0.1))
+    signals = {"stringency": stringency.clip(0, 100), "mobility": mobility}
+    shown = {name: values for name, values in signals.items() if recorded and rng.random() < 0.6}
+    return effect, tuple(events) if recorded else (), shown
+
+
+def reported_outbreak(rng: np.random.Generator) -> World:
+    """Its generation time and delay differ from those that the model assumes, as a real disease's would."""
+    effect, events, signals = _policies(rng)
+    log_r = (
+        rng.normal(0.05, 0.15) + effect + wander(rng, rng.uniform(0.85, 0.98), log_uniform(rng, 0.015, 0.08))
+    )
+    log_r += wander(rng, 0.3, log_uniform(rng, 0.02, 0.3), tail=4)
+    generation = -np.diff(survival(exit_probabilities(rng.uniform(3.5, 7.5), 3)))[:20]
+    infections = np.full(DAYS + 40, log_uniform(rng, 0.5, 5_000))
+    imports = infections[0] * log_uniform(rng, 0.005, 0.5) * np.exp(wander(rng, 0.95, 0.1))
+    caution, alarm = rng.uniform(0, 0.25), infections[0] * log_uniform(rng, 0.5, 20)
+    for day in range(DAYS):
+        force = infections[day + 20 : day + 40] @ generation[::-1]
+        due = force * np.exp(log_r[day]) / (1 + force / alarm) ** caution + imports[day]
+        infections[day + 40] = rng.poisson(min(due, 1e8))
+    delay = -np.diff(survival(exit_probabilities(rng.uniform(3, 7), 4)))[:20]
+    noise = log_uniform(rng, 0.03, 0.35)
+    reporting = wander(rng, rng.uniform(-0.1, 0.6), noise, tail=4) + wander(
+        rng, 0.95, noise * rng.uniform(0, 0.35)
+    )
+    reporting += weekday_cycle(rng, log_uniform(rng, 0.02, 0.4))
+    counts = rng.poisson(np.convolve(infections, delay)[39 : 39 + DAYS] * np.exp(reporting.clip(-4, 3)))
+    series, weekly = as_published(rng, counts, total=True)
+    usual = rng.random() < 0.8
+    confirming = exit_probabilities(5 if usual else rng.uniform(2.5, 12), 4)
+    infectious = survival(exit_probabilities(6 if usual else rng.uniform(3, 10), 4))
+
+    def fit(origin: int) -> Callable[[int], Ledger]:
+        model = ReportModel.fit(series.iloc[: origin + 1], confirming, infectious, weekly)
+        return lambda day: with_signals(model.ledger(series.iloc[: day + 1], 0, 5, 5), signals, day)
+
+    return World(EPIDEMIC, kit_of(EPIDEMIC).memory, fit, events)
+
+
+def followed_outbreak(rng: np.random.Generator) -> World:
+    """A chain-binomial SEIRD in groups that differ in risk and in how they take to a policy."""
+    effect, events, signals = _policies(rng)
+    groups, size = int(rng.integers(1, 6)), log_uniform(rng, 400, 50_000)
+    counts = np.zeros((groups, 5), np.int64)
+    counts[:, 0], counts[:, 2] = (
+        size * rng.dirichlet(np.full(groups, 4)) + 5,
+        rng.poisson(1 + 0.002 * size / groups, groups),
+    )
+    differing = rng.choice([0, 1]) * rng.uniform(0.1, 0.5)
+    factors = np.exp(_hazard_swings(rng)[:, None, :]).repeat(groups, axis=1)
+    factors[:, :, 0] *= np.exp(
+        differing * rng.standard_normal(groups) + np.outer(effect, rng.normal(1, differing, groups))
+    )
+    fixed_stay, cohort = rng.random(2) < 0.3
+    rates = np.array(
+        [rng.uniform(0.12, 0.3), 0.2, 0.15, log_uniform(rng, 1e-4, 0.01), log_uniform(rng, 1e-6, 0.03)]
+    )
+    outside, assumed_outside = (log_uniform(rng, 1e-5, 2e-3) for _ in range(2))
+
+    happened, base, shares = np.zeros((DAYS, groups, 5)), np.zeros((DAYS, groups, 5)), np.zeros((DAYS, 5))
+    for day in range(DAYS):
+        at_risk, infected = counts[:, EPIDEMIC.sources], counts[:, 2].sum() / counts.sum()
+        drain = counts.sum() / max(counts[:, 0].sum(), 1) if cohort else 1
+        chances = np.r_[(rates[0] * infected + outside) * drain, rates[1:]] * factors[day]
+        flows = rng.binomial(at_risk, chances.clip(0, 0.9))
+        flows[:, 3] = np.minimum(flows[:, 3], at_risk[:, 3] - flows[:, 2])
+        happened[day] = flows
+        base[day] = (
+            at_risk * np.r_[(rates[0] * infected + np.sqrt(outside * assumed_outside)) * drain, rates[1:]]
+        )
+        np.add.at(counts.T, EPIDEMIC.targets, flows.T)
+        np.subtract.at(counts.T, EPIDEMIC.sources, flows.T)
+        shares[day] = counts.sum(axis=0) / counts.sum()
+    if fixed_stay:
+        base[:, :, 1] = happened[:, :, 1] + 1e-3 * base[:, :, 1]
+
+    def fit(origin: int) -> Callable[[int], Ledger]:
+        weights = recency(origin + 1, 10)
+        level = (weights @ happened[: origin + 1].sum(axis=1) + 0.5) / (
+            weights @ base[: origin + 1].sum(axis=1) + 0.5
+        )
+        whole = Ledger(happened, base * level, happened[:, :, 1].sum(axis=1), shares)
+        return lambda day: with_signals(whole.first(day + 1), signals, day)
+
+    return World(EPIDEMIC, HISTORIES, fit, events)
+
+
+def _hazard_swings(rng: np.random.Generator) -> Floats:
+    """[DAYS, 5] log departures from the base rates: drifts, runs of good or bad days, and steady trends."""
+    swings = np.zeros((DAYS, 5))
+    for transition, unrest in enumerate(
+        (1, rng.choice([0, 0.3]), rng.choice([0, 0.3, 1]), 0.5, rng.choice([0, 0.3]))
+    ):
+        trend = np.cumsum(wander(rng, 0.93, log_uniform(rng, 0.001, 0.015)))
+        drift = wander(rng, 0.95, log_uniform(rng, 0.01, 0.1)) + wander(rng, 0.2, log_uniform(rng, 0.02, 0.4))
+        swings[:, transition] = unrest * (drift + (trend - trend.mean()).clip(-1.5, 1.5))
+    return swings

@@ -1,0 +1,94 @@
+"""Simulated attention series and stock indices."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from pabm.arrays import Floats
+from pabm.domains.attention import ATTENTION
+from pabm.domains.finance import FINANCE
+from pabm.domains.kits import kit_of
+from pabm.domains.ledger import Ledger
+from pabm.domains.spec import Domain
+from pabm.pretraining.world import (
+    DATES,
+    DAYS,
+    World,
+    announce,
+    as_published,
+    log_uniform,
+    wander,
+    weekday_cycle,
+    with_signals,
+)
+from pabm.settings.model import Settings
+from pabm.settings.scenario import Event
+
+
+def attention_series(rng: np.random.Generator) -> World:
+    """A drifting level with a weekday cycle, holidays, and bursts that fade fast at first and then slowly."""
+    unrest = log_uniform(rng, 0.02, 0.12)
+    logs = wander(rng, 0.98, unrest * rng.uniform(0.1, 0.5)) + wander(
+        rng, rng.uniform(0.4, 0.85), unrest * rng.uniform(0.4, 1)
+    )
+    logs += wander(rng, 0, unrest * rng.uniform(0.2, 0.9), tail=3.5).clip(-1, 2) + weekday_cycle(
+        rng, rng.uniform(0, 0.22)
+    )
+    for day in rng.integers(DAYS, size=rng.poisson(0.5)):
+        length = int(rng.choice([1, 3, 8, 16]))
+        logs[day : day + length] -= (rng.uniform(0.1, 0.5) * np.hanning(length + 2)[1:-1] ** 0.5)[
+            : DAYS - day
+        ]
+    bursts, events, recorded = np.zeros(DAYS), [], rng.random() < 0.3
+    for day in rng.integers(DAYS, size=rng.poisson(log_uniform(rng, 0.4, 5))):
+        height = min(0.15 + rng.exponential(0.35 if rng.random() < 0.75 else 1.4), 5)
+        bursts += np.expm1(height) * _burst(rng, np.arange(DAYS) - day, height)
+        if recorded and rng.random() < 0.7:
+            events.append(announce(rng, int(day), "news", min(height / 3 * rng.gamma(6, 1 / 6), 1)))
+    level = log_uniform(rng, 0.05, 20) if rng.random() < 0.12 else log_uniform(rng, 20, 30_000)
+    series, weekly = as_published(rng, rng.poisson(level * np.exp(logs) * (1 + bursts)), total=False)
+    news = {"news": rng.poisson(5 * (1 + bursts)).astype(float)} if rng.random() < 0.1 else {}
+    return _world(ATTENTION, series, weekly, news, tuple(events))
+
+
+def _burst(rng: np.random.Generator, age: Floats, height: float) -> Floats:
+    """[DAYS] peaking at 1 where `age` is 0. Large bursts take longer to build and to fade."""
+    rise, quick = log_uniform(rng, 0.15, 0.6 + 0.4 * height), log_uniform(rng, 0.4, 2 + height)
+    return np.where(
+        age < 0, np.exp(np.minimum(age, 0) / rise), (1 + np.maximum(age, 0) / quick) ** -rng.uniform(1, 2.6)
+    )
+
+
+def stock_index(rng: np.random.Generator) -> World:
+    """Unpredictable returns, whose volatility clusters and rises after falls."""
+    usual, shocks = log_uniform(rng, 0.005, 0.02), rng.standard_t(6, DAYS) * 0.82
+    events = []
+    for day in rng.integers(DAYS, size=rng.poisson(2)):
+        kind, strength = str(rng.choice(list(FINANCE.event_kinds))), rng.uniform(0.2, 1)
+        shocks[day] += strength * {"good_news": 1, "bad_news": -1.5}.get(kind, rng.standard_normal())
+        events.append(announce(rng, int(day), kind, strength))
+    variance = np.ones(DAYS)
+    for day in range(1, DAYS):
+        shock = shocks[day - 1]
+        variance[day] = 0.05 + variance[day - 1] * (0.85 + (0.16 if shock < 0 else 0.03) * min(shock**2, 12))
+    volatility = usual * np.sqrt(variance)
+    closes = pd.Series(log_uniform(rng, 20, 20_000) * np.exp(np.cumsum(volatility * (0.03 + shocks))), DATES)
+    context = {
+        "vix": 1_900 * volatility * np.exp(wander(rng, 0.8, 0.05)),
+        "yield": 4 * np.exp(wander(rng, 0.99, 0.01)),
+    }
+    return _world(FINANCE, closes, False, context if rng.random() < 0.5 else {}, tuple(events))
+
+
+def _world(
+    domain: Domain, series: pd.Series, weekly: bool, signals: dict[str, Floats], events: tuple[Event, ...]
+) -> World:
+    kit, settings = kit_of(domain), Settings()
+
+    def fit(origin: int) -> Callable[[int], Ledger]:
+        assert kit.signal_model is not None
+        model = kit.signal_model(series.iloc[: origin + 1], settings, weekly)
+        return lambda day: with_signals(model.ledger(series.iloc[: day + 1]), signals, day)
+
+    return World(domain, kit.memory, fit, events)

@@ -1,0 +1,35 @@
+"""Simulates, trains and saves one set of weights per kind of evidence."""
+
+from pathlib import Path
+
+import numpy as np
+
+from pabm.errors import InputError
+from pabm.files import atomic_path
+from pabm.learning import repeatable, stored_weights
+from pabm.pretraining.confidence import pretrain_confidence
+from pabm.pretraining.net import pretrain_net
+from pabm.pretraining.outbreaks import followed_outbreak, reported_outbreak
+from pabm.pretraining.signals import attention_series, stock_index
+from pabm.progress import Progress
+
+SIMULATORS = {
+    "histories": followed_outbreak,
+    "reports": reported_outbreak,
+    "attention": attention_series,
+    "finance": stock_index,
+}
+
+
+def pretrain(name: str, folder: Path, runs: int, seed: int, progress: Progress) -> Path:
+    """The net learns from `runs` simulations, and the confidence network from a fifth as many new ones."""
+    if name not in SIMULATORS:
+        raise InputError(f"There are no weights named {name!r}. Choose from {', '.join(SIMULATORS)}.")
+    rng, target = np.random.default_rng(seed), folder / f"{name}.safetensors"
+    with repeatable(seed):
+        net = pretrain_net([SIMULATORS[name](rng) for _ in range(runs)], runs, rng, progress)
+        unseen = [SIMULATORS[name](rng) for _ in range(max(runs // 5, 1))]
+        confidence = pretrain_confidence(unseen, net, max(runs // 2, 20), rng, progress)
+    with atomic_path(target) as scratch:
+        scratch.write_bytes(stored_weights(net, confidence))
+    return target

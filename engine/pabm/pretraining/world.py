@@ -1,0 +1,70 @@
+"""A simulated run as the pathways would meet it, and the random processes that such runs are made of."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy.signal import lfilter
+
+from pabm.arrays import Floats
+from pabm.domains.kit import Memory
+from pabm.domains.ledger import LEDGER_DAYS, Ledger
+from pabm.domains.series import WEEK
+from pabm.domains.spec import Domain
+from pabm.settings.scenario import Event
+
+DAYS = 112
+DATES = pd.date_range("2001-01-01", periods=DAYS)
+
+
+@dataclass(frozen=True, eq=False)
+class World:
+    domain: Domain
+    memory: Memory
+    fit: Callable[[int], Callable[[int], Ledger]]
+    """fit(origin)(day) is the ledger up to `day`, under the base model fitted at `origin`."""
+    events: tuple[Event, ...] = ()
+
+
+def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def wander(rng: np.random.Generator, memory: float, step: float, tail: float = 5) -> Floats:
+    """[DAYS] a stationary AR(1) process with heavy-tailed steps."""
+    path: Floats = lfilter([step], [1, -memory], rng.standard_t(tail, 2 * DAYS))[DAYS:]
+    return path
+
+
+def weekday_cycle(rng: np.random.Generator, size: float) -> Floats:
+    """[DAYS] log effects: a weekend, and some unevenness besides."""
+    week = size * (np.array([0, 0, 0, 0, -0.4, -1.6, -1.2]) + 0.35 * rng.standard_normal(WEEK))
+    return np.resize(np.roll(week - week.mean(), rng.integers(WEEK)), DAYS)
+
+
+def announce(rng: np.random.Generator, day: int, kind: str, strength: float) -> Event:
+    notice = int(rng.choice([0, 2, 4, 7, 10]))
+    return Event(
+        start=DATES[day].date(), announced=DATES[max(day - notice, 0)].date(), kind=kind, strength=strength
+    )
+
+
+def as_published(rng: np.random.Generator, values: Floats, total: bool) -> tuple[pd.Series, bool]:
+    """Mostly as it is, at times by week (sums if `total`, else means) or with gaps. Also says if it is weekly."""
+    values, form = values.astype(float), rng.random()
+    if form < 0.06:
+        weeks = values.reshape(-1, WEEK).sum(axis=1) / (1 if total else WEEK)
+        values = np.full(DAYS, np.nan)
+        values[WEEK - 1 :: WEEK] = weeks
+    elif form < 0.12:
+        values[rng.random(DAYS) < rng.uniform(0, 0.2)] = np.nan
+        gap = rng.integers(WEEK, DAYS)
+        values[gap : gap + rng.integers(12)] = np.nan
+    return pd.Series(values, DATES), form < 0.06
+
+
+def with_signals(ledger: Ledger, signals: dict[str, Floats], day: int) -> Ledger:
+    return replace(ledger, signals={name: values[: day + 1] for name, values in signals.items()}).last(
+        LEDGER_DAYS
+    )
