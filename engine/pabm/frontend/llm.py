@@ -1,7 +1,9 @@
 """What the command line and the studio need of language models."""
 
 from pabm.data.dataset import Dataset
+from pabm.domains.ledger import LOOKBACK
 from pabm.domains.spec import Domain
+from pabm.errors import describe_invalid
 from pabm.settings.llm import OPENAI_URL, LlmSettings
 from pabm.settings.model import Settings
 from pabm.simulation.schedule import plan
@@ -29,6 +31,7 @@ __all__ = [
     "check_template",
     "clear_cache",
     "default_template",
+    "describe_invalid",
     "estimate_usage",
     "forget_key",
     "has_key",
@@ -49,7 +52,12 @@ PRESETS = {
 
 
 def estimate_usage(dataset: Dataset, settings: Settings) -> Estimate:
-    return estimate_run(dataset.domain, settings, dataset.size, plan(dataset, settings).days)
+    schedule = plan(dataset, settings)
+    silent = max(
+        schedule.origins[0] - LOOKBACK, 0
+    )  # Days too long before the first origin to be asked about.
+    days, warm_up = max(schedule.days - 1 - silent, 0), schedule.origins[0] - silent
+    return estimate_run(dataset.domain, settings, dataset.size, days, warm_up)
 
 
 def has_key(base_url: str) -> bool:

@@ -12,14 +12,29 @@ from PySide6.QtWidgets import (
 )
 
 from pabm import InputError
-from pabm.errors import describe_invalid
-from pabm.frontend.llm import LlmSettings, clear_cache, save_key
+from pabm.frontend.llm import LlmSettings, clear_cache, describe_invalid, save_key
+from pabm.frontend.runs import change_settings
+from pabm_studio.common.text import plain_label
+from pabm_studio.common.workspace import Workspace
 from pabm_studio.llm.option_page import LIMITS, REQUESTS, OptionPage
 from pabm_studio.llm.server_page import ServerPage
 from pabm_studio.llm.template_page import TemplatePage
-from pabm_studio.llm.text import plain_label
 
 _Button = QDialogButtonBox.StandardButton
+
+
+def open_provider(parent: QWidget, workspace: Workspace) -> "ProviderDialog":
+    """Accepting it makes the language model the next run's reasoner."""
+    dialog = ProviderDialog(workspace.settings.llm, parent)
+
+    def use_model() -> None:
+        changes = {"reasoner": "llm", "llm": dialog.llm_settings.model_dump(exclude_unset=True)}
+        workspace.set_settings(change_settings(workspace.settings, changes))
+
+    dialog.accepted.connect(use_model)
+    dialog.finished.connect(dialog.deleteLater)
+    dialog.open()
+    return dialog
 
 
 class ProviderDialog(QDialog):
@@ -49,7 +64,7 @@ class ProviderDialog(QDialog):
         buttons.button(_Button.Ok).setText("Use this model")
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
-        self.finished.connect(self.server.errand.stop)
+        self.finished.connect(self.server.worker.cancel)
         layout = QVBoxLayout(self)
         for widget in (self.tabs, self.problem, buttons):
             layout.addWidget(widget)

@@ -1,13 +1,12 @@
 """The status bar's account of the reasoner: an estimate before a run, and a live count during it."""
 
-import html
-
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QStyle, QToolButton, QWidget
 
 from pabm import Dataset, Settings
 from pabm.frontend.llm import Usage, estimate_usage
+from pabm_studio.common.text import literal, tooltip
 
 _LONGEST_NAME = 24
 
@@ -41,8 +40,8 @@ class Meter(QToolButton):
         if tip + parts[0] == self._shown:
             return
         self._shown = tip + parts[0]
-        self.setText(" · ".join(parts).replace("&", "&&"))
-        self.setToolTip(f"<p>{html.escape(tip)}</p><p>Click to choose a language model.</p>")
+        self.setText(literal(" · ".join(parts)))
+        self.setToolTip(tooltip(f"{tip}\nClick to choose a language model."))
         self.setIcon(
             self.style().standardIcon(QStyle.StandardPixmap.SP_MessageBoxWarning) if warn else QIcon()
         )

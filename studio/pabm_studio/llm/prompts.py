@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 
 from pabm import Cancelled, Dataset, Settings
 from pabm.frontend.llm import estimate_usage
+from pabm_studio.common.messages import message_box
 from pabm_studio.llm.privacy import what_leaves
 
 _Role = QMessageBox.ButtonRole
@@ -14,7 +15,7 @@ _Role = QMessageBox.ButtonRole
 
 def confirm_run(parent: QWidget, dataset: Dataset, settings: Settings) -> bool:
     """Names the server, since settings that came in someone's run file may name any."""
-    box = _question(
+    box = message_box(
         parent,
         "Run with a language model",
         f"{settings.llm.model} at {settings.llm.base_url}\n\n{estimate_usage(dataset, settings)} "
@@ -23,7 +24,6 @@ def confirm_run(parent: QWidget, dataset: Dataset, settings: Settings) -> bool:
     run = box.addButton("Run", _Role.AcceptRole)
     box.addButton(QMessageBox.StandardButton.Cancel)
     box.exec()
-    box.deleteLater()
     return box.clickedButton() is run
 
 
@@ -59,7 +59,7 @@ class CapPrompt(QObject):
     def _show(self, message: str) -> None:
         if self._chosen.is_set():
             return
-        self.box = _question(
+        self.box = message_box(
             self._window, "Cap reached", f"{message}\n\nThe run is paused, and nothing is lost."
         )
         self.box.addButton("Allow as much again", _Role.YesRole)
@@ -72,11 +72,4 @@ class CapPrompt(QObject):
         box, self.box = self.box, None
         if box is not None:
             self._choice = box.buttonRole(box.clickedButton()) if box.clickedButton() else None
-            box.deleteLater()
         self._chosen.set()
-
-
-def _question(parent: QWidget, title: str, text: str) -> QMessageBox:
-    box = QMessageBox(QMessageBox.Icon.Question, title, text, parent=parent)
-    box.setTextFormat(Qt.TextFormat.PlainText)
-    return box

@@ -1,16 +1,19 @@
 """Which server and model, its key, and whether they work."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QFormLayout, QHBoxLayout, QLineEdit, QPushButton, QWidget
 
 from pabm import InputError, Progress
 from pabm.frontend import llm as engine
 from pabm.frontend.llm import LlmSettings
-from pabm_studio.llm.errand import Errand
+from pabm_studio.common.text import plain_label, text_view
+from pabm_studio.common.worker import Worker
+from pabm_studio.llm.failure import show_failure
 from pabm_studio.llm.privacy import what_leaves
-from pabm_studio.llm.text import plain_label, text_view
 
 _OTHER = "Another server"
 
@@ -21,7 +24,7 @@ class ServerPage(QWidget):
         super().__init__()
         self._current = current
         self._server = ""
-        self.errand = Errand(self)
+        self.worker = Worker(self)
         self.preset = QComboBox()
         self.preset.addItems([*engine.PRESETS, _OTHER])
         self.address = QLineEdit(llm.base_url, placeholderText="Choose a provider, or type an address")
@@ -35,6 +38,7 @@ class ServerPage(QWidget):
             "The test makes two calls, and checks that the model tells a lockdown from a reopening."
         )
         self.privacy = plain_label()
+        self.privacy.setAlignment(Qt.AlignmentFlag.AlignTop)
 
         form = QFormLayout(self)
         form.addRow("Provider", self.preset)
@@ -76,7 +80,7 @@ class ServerPage(QWidget):
         if self._server and server != self._server:
             self.key.clear()  # It was typed for the other server.
         self._server = server
-        self.errand.stop()
+        self.worker.cancel()
         self.outcome.clear()
 
     def _describe_key(self) -> None:
@@ -127,7 +131,9 @@ class ServerPage(QWidget):
             self.outcome.setPlainText(str(error))
             return
         self.outcome.setPlainText(message)
-        self.errand.start(lambda progress: work(llm, progress, key), done, self.outcome.setPlainText)
+        self.worker.start(
+            lambda progress: work(llm, progress, key), done, partial(show_failure, self.outcome)
+        )
 
     def _show_models(self, names: list[str]) -> None:
         chosen = self.model.currentText()

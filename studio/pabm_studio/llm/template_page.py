@@ -4,11 +4,11 @@ from PySide6.QtWidgets import QComboBox, QHBoxLayout, QPlainTextEdit, QPushButto
 
 from pabm import InputError
 from pabm.frontend.llm import VARIABLES, LlmSettings, Role, check_template, default_template
-from pabm_studio.llm.text import plain_label
+from pabm_studio.common.text import plain_label
 from pabm_studio.reasoning.wording import ROLES
 
 _HELP = (
-    f"A template can insert {', '.join(f'{{{{ {name} }}}}' for name in VARIABLES)}, and test them with "
+    f"A template can insert {', '.join(f'{{{{{name}}}}}' for name in VARIABLES)}, and test them with "
     "{% if %}. The reply's keys and bounds are fixed."
 )
 

@@ -1,10 +1,14 @@
 """Editing a prompt and asking again, beside the original answer."""
 
+from functools import partial
+
+from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QGridLayout, QPlainTextEdit, QWidget
 
 from pabm.frontend.llm import Answer, Exchange, LlmSettings, ask_again
-from pabm_studio.llm.errand import Errand
-from pabm_studio.llm.text import plain_label, text_view
+from pabm_studio.common.text import plain_label, text_view
+from pabm_studio.common.worker import Worker
+from pabm_studio.llm.failure import show_failure
 from pabm_studio.reasoning import wording
 
 
@@ -15,11 +19,13 @@ class AskAgainDialog(QDialog):
         self.setWindowTitle(f"Ask again: {wording.role_of(exchange)}, {wording.date_of(exchange)}")
         self.resize(980, 620)
         self._exchange, self._llm = exchange, llm
-        self._errand = Errand(self)
+        self._worker = Worker(self)
         original_prompt, self.original_answer = text_view(), text_view()
         original_prompt.setPlainText(prompt)
         self.original_answer.setPlainText(wording.describe_answer(exchange.answer))
         self.editor = QPlainTextEdit(prompt)
+        for view in (original_prompt, self.editor):
+            view.moveCursor(QTextCursor.MoveOperation.End)  # The data comes last.
         self.new_answer = text_view("Edit the prompt above, then press Ask.")
 
         ready = bool(llm.base_url and llm.model)
@@ -33,7 +39,7 @@ class AskAgainDialog(QDialog):
         self.ask_button.setEnabled(ready)
         self.ask_button.clicked.connect(self._ask)
         buttons.rejected.connect(self.reject)
-        self.finished.connect(self._errand.stop)
+        self.finished.connect(self._worker.cancel)
 
         original = "Original prompt" if exchange.answer.prompt else "Original prompt (not sent)"
         rows = [
@@ -54,10 +60,10 @@ class AskAgainDialog(QDialog):
     def _ask(self) -> None:
         exchange, prompt, llm = self._exchange, self.editor.toPlainText(), self._llm
         self.new_answer.setPlainText("Asking…")
-        self._errand.start(
+        self._worker.start(
             lambda progress: ask_again(exchange, prompt, llm, progress),
             self._show,
-            self.new_answer.setPlainText,
+            partial(show_failure, self.new_answer),
         )
 
     def _show(self, answer: Answer) -> None:

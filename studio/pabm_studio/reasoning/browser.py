@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from pabm.frontend.llm import Domain, Exchange, LlmSettings
-from pabm_studio.llm.text import plain_label
+from pabm_studio.common.text import plain_label
 from pabm_studio.reasoning import wording
 from pabm_studio.reasoning.ask_again import AskAgainDialog
 from pabm_studio.reasoning.details import ExchangeView
@@ -60,7 +60,7 @@ class ReasoningBrowser(QWidget):
         self.ask_button.clicked.connect(self._ask_again)
         self._filter()
 
-    def set_run(self, domain: Domain, llm: LlmSettings, cluster_names: Sequence[str]) -> None:
+    def set_run(self, domain: Domain | None, llm: LlmSettings, cluster_names: Sequence[str]) -> None:
         """Start on an empty log. `llm` is the run's own settings, which shaped its prompts."""
         self._domain, self._run_llm = domain, llm
         self.model.set_exchanges(())
@@ -107,7 +107,7 @@ class ReasoningBrowser(QWidget):
         table.verticalHeader().hide()
         table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         header = table.horizontalHeader()
-        header.setStretchLastSection(True)
+        header.setSectionResizeMode(len(_COLUMN_SAMPLES), header.ResizeMode.Stretch)
         header.setHighlightSections(False)
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         for column, sample in enumerate(_COLUMN_SAMPLES):
@@ -131,6 +131,7 @@ class ReasoningBrowser(QWidget):
     def _filter(self) -> None:
         """The same agent stays selected, so that moving the day shows how its reasoning changes."""
         before = self.selected
+        self.table.setColumnHidden(0, self.today_only.isChecked())
         self.model.set_filter(
             Filter(
                 self._day if self.today_only.isChecked() else None,

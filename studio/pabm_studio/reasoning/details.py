@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 
 from pabm import InputError
 from pabm.frontend.llm import Domain, Exchange, LlmSettings, prompt_of
-from pabm_studio.llm.text import text_view
+from pabm_studio.common.text import text_view
 from pabm_studio.reasoning import wording
 
 _EMPTY = "Select a row to see its answer, its prompt and the inputs behind it."

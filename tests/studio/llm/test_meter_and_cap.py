@@ -1,13 +1,14 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QMessageBox, QWidget
 
 from pabm import Cancelled, Settings
 from pabm.frontend.llm import Usage
 from pabm_datasets.examples import make_example
 from pabm_studio.llm.meter import Meter
-from pabm_studio.llm.prompts import CapPrompt
+from pabm_studio.llm.prompts import CapPrompt, confirm_run
 
 
 def test_the_meter_names_the_reasoner_and_counts_fallbacks(qtbot, server):
@@ -45,3 +46,21 @@ def test_a_cap_holds_the_worker_until_the_user_chooses(choice, outcome, qtbot):
             next(button for button in prompt.box.buttons() if button.text() == choice).click()
     assert (type(waiting.exception()) if waiting.exception() else waiting.result()) is outcome
     assert prompt.box is None
+
+
+@pytest.mark.parametrize("choice", ["Run", "Cancel"])
+def test_a_run_waits_for_consent_to_its_server_and_its_estimate(choice, qtbot, server):
+    window, shown = QWidget(), []
+    qtbot.addWidget(window)
+
+    def choose():
+        box = window.findChild(QMessageBox)
+        shown.append(box.text())
+        next(button for button in box.buttons() if choice in button.text()).click()
+
+    QTimer.singleShot(0, choose)
+    settings = Settings(reasoner="llm", llm=server.settings())
+    assert confirm_run(window, make_example("outbreak", agents=200), settings) == (choice == "Run")
+    assert server.url in shown[0]
+    assert "cost unknown" in shown[0]
+    assert not server.listings

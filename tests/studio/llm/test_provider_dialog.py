@@ -1,10 +1,12 @@
 import threading
 
 import pytest
-from PySide6.QtWidgets import QDialog, QMessageBox
+from PySide6.QtWidgets import QDialog, QMessageBox, QWidget
 
+from pabm import Settings
 from pabm.frontend.llm import LlmSettings, has_key
-from pabm_studio.llm.dialog import ProviderDialog
+from pabm_studio.common.workspace import Workspace
+from pabm_studio.llm.dialog import ProviderDialog, open_provider
 from tests.support.scripted_server import HANG, error
 
 KEY = "sk-made-up-0123456789"
@@ -101,3 +103,20 @@ def test_closing_does_not_wait_for_a_test(dialog, server, qtbot):
     qtbot.waitUntil(lambda: len(server.calls) == 2, timeout=30_000)
     dialog.reject()
     qtbot.waitUntil(lambda: "llm" not in [thread.name for thread in threading.enumerate()])
+
+
+def test_accepting_switches_the_next_run_to_the_model(server, qtbot):
+    window, workspace = QWidget(), Workspace()
+    qtbot.addWidget(window)
+    workspace.set_settings(Settings(seed=4, preset="paper"))
+    dialog = open_provider(window, workspace)
+    dialog.server.address.setText(server.url)
+    dialog.server.model.setEditText("scripted")
+    dialog.accept()
+    chosen = workspace.settings
+    assert (chosen.reasoner, chosen.seed, chosen.llm.base_url, chosen.llm.reuse) == (
+        "llm",
+        4,
+        server.url,
+        False,
+    )

@@ -1,9 +1,13 @@
 import pytest
 
+from pabm import Settings, Simulation
 from pabm.domains.epidemic import EPIDEMIC
 from pabm.frontend.llm import Answer, LlmSettings
+from pabm_datasets.examples import make_example
+from pabm_studio.common.workspace import Workspace
 from pabm_studio.reasoning.ask_again import AskAgainDialog
 from pabm_studio.reasoning.browser import ReasoningBrowser
+from pabm_studio.reasoning.panel import ReasoningPanel
 from tests.support.questions import exchange, question
 
 FELL_BACK = Answer(
@@ -93,3 +97,23 @@ def test_asking_again_answers_beside_the_original_and_leaves_the_log(browser, se
     assert "×1.50" in dialog.original_answer.toPlainText()
     assert browser.model.exchanges == before
     browser.shut_down()
+
+
+def test_the_panel_follows_the_windows_run_day_and_cluster(qtbot):
+    workspace = Workspace()
+    panel = ReasoningPanel(workspace)
+    qtbot.addWidget(panel)
+    settings = Settings(anchor={"method": "kmeans", "clusters": 2}, days=4)
+    with Simulation(make_example("outbreak", agents=200), settings) as simulation:
+        workspace.set_run(simulation.run)
+        simulation.finish()
+    workspace.notice_growth()
+    workspace.set_day(2)
+    panel.show()
+    assert panel.count.text() == "10 of 30"
+    workspace.select(cluster=1)
+    assert {(each.day, each.cluster) for each in panel.model.rows} == {(2, 1)}
+    workspace.reasoning_requested.emit(3, 0)
+    assert (panel.selected.day, panel.selected.cluster, panel.selected.role) == (3, 0, "meta")
+    workspace.set_run(None)
+    assert not panel.model.rows

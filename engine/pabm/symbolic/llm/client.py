@@ -138,6 +138,7 @@ class LlmClient:
             cap = self._wait(self._send_all(queue), progress, status)
             if cap is None:
                 break
+            progress.check()
             if self._on_cap is not None and self._on_cap(f"The language model reached its cap of {cap}."):
                 self.budget.allow_more()
             else:

@@ -32,12 +32,13 @@ class Estimate:
         return f"About {self.calls:,} calls{most} and {self.tokens:,} tokens; {cost}.{caps}"
 
 
-def estimate_run(domain: Domain, settings: Settings, agents: int, days: int) -> Estimate:
+def estimate_run(domain: Domain, settings: Settings, agents: int, days: int, warm_up: int) -> Estimate:
+    """`days` are those with hazards, and the first `warm_up` of them have no EntityAgents."""
     llm, symbolic = settings.llm, settings.symbolic
     seats = symbolic.meta_agent + (len(set(domain.sources)) if symbolic.state_agents else 1)
     most_team = days * (settings.anchor.clusters or domain.clusters) * seats * (1 + llm.native_tools)
     team = round(most_team * (_SHARE_NOT_REUSED if llm.reuse else 1))
-    entities = days * round(symbolic.alpha * agents)
+    entities = max(days - warm_up, 0) * round(symbolic.alpha * agents)
     judge = MAX_JUDGE_CALLS if settings.anchor.method == "anchor" else 0
 
     parts = ((team, _TEAM_TOKENS), (entities, _ENTITY_TOKENS), (judge, _JUDGE_TOKENS))

@@ -16,8 +16,8 @@ from pabm.symbolic.records import MULTIPLIER_BOUND, Answer, Exchange, Question
 LIFETIME = 7
 """Days for which an answer may stand: as far as its model looked ahead."""
 
-_LEVEL_STEP = 0.25
-_SHARE_STEP = 0.2
+_LEVEL_STEP = 0.12
+_SHARE_STEP = 0.15
 _SIZE_STEP = 0.25
 _ACTIVITY_STEP = 0.25
 _FADED = 0.05

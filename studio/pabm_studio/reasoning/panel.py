@@ -1,0 +1,65 @@
+"""The reasoning browser, following the window's run, day and selection."""
+
+from PySide6.QtGui import QShowEvent
+
+from pabm.frontend.llm import Exchange, LlmSettings
+from pabm_studio.common.workspace import Workspace
+from pabm_studio.reasoning.browser import ReasoningBrowser
+
+
+class ReasoningPanel(ReasoningBrowser):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._log_is_stale = True
+        workspace.run_changed.connect(self._run_changed)
+        workspace.run_grew.connect(self._run_grew)
+        workspace.day_changed.connect(self._catch_up)
+        workspace.selection_changed.connect(lambda: self.set_cluster(workspace.cluster))
+        workspace.settings_changed.connect(self._settings_changed)
+        workspace.reasoning_requested.connect(self._reveal)
+        self.exchange_selected.connect(self._move_cursor)
+        self._settings_changed()
+        self._run_changed()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._catch_up()
+
+    def _settings_changed(self) -> None:
+        self.set_provider(self._workspace.settings.llm)
+
+    def _run_changed(self) -> None:
+        run = self._workspace.run
+        domain = run.dataset.domain if run else None
+        self.set_run(domain, run.settings.llm if run else LlmSettings(), ())
+        self._run_grew()
+
+    def _run_grew(self) -> None:
+        self._log_is_stale = True
+        self._catch_up()
+
+    def _catch_up(self, even_if_hidden: bool = False) -> None:
+        run = self._workspace.run
+        if run is None or not (self.isVisible() or even_if_hidden):
+            return
+        if self._log_is_stale and run.clusterings:
+            self._log_is_stale = False
+            if (names := run.clusterings[-1][1].names) != self.model.cluster_names:
+                self.set_cluster_names(names)
+                self.set_cluster(self._workspace.cluster)
+            self.set_exchanges(run.exchanges())
+        self.set_day(max(self._workspace.day, 0))
+
+    def _reveal(self, day: int, cluster: int) -> None:
+        self._workspace.set_day(day)
+        self._catch_up(even_if_hidden=True)
+        self.search.clear()
+        self.today_only.setChecked(True)
+        self.role.setCurrentIndex(0)
+        self.source.setCurrentIndex(0)
+        self.set_cluster(cluster)
+        self.table.selectRow(0)
+
+    def _move_cursor(self, exchange: Exchange) -> None:
+        if not self.today_only.isChecked():
+            self._workspace.set_day(exchange.day)

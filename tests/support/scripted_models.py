@@ -1,0 +1,57 @@
+"""Scripts for a server that stands in for a useless and for an excellent model, and how to score them."""
+
+import math
+import random
+from datetime import date
+
+import numpy as np
+
+from pabm.fusion.records import Trials
+from pabm.simulation.records import QUANTILES
+from tests.support.scripted_server import chat, valid
+
+
+def at_random(seed):
+    """Any hazard within the bounds, evenly on a log scale; the same for the same prompt."""
+
+    def script(call):
+        draw = random.Random(f"{seed} {call.prompt}")
+        return chat(valid(call, lambda key: math.exp(draw.uniform(math.log(10), math.log(1000)))))
+
+    return script
+
+
+def near_the_truth(finished):
+    """Peeks: gives real over expected transitions around the day, as a finished run saw them later."""
+    trials = Trials.joined([origin.trials for origin in finished.origins])
+    names = finished.dataset.domain.transition_names
+
+    def script(call):
+        today = finished.dataset.day_of(date.fromisoformat(call.results["get_cluster_snapshot"]["date"]))
+
+        def percent(key):
+            name, later, _ = key.partition(" in a week")
+            near = (trials.transition == names.index(name)) & (abs(trials.day - today - 7 * bool(later)) <= 2)
+            return 100 * (trials.events[near].sum() + 1) / (trials.expected[near].sum() + 1)
+
+        reply = valid(call, percent)
+        return chat(reply | {"uncertainty": 10} if "uncertainty" in reply else reply)
+
+    return script
+
+
+def mean_weight(run, transition=slice(None)):
+    """The symbolic pathway's, after the warm-up, where there are agents at risk."""
+    days = [day.hazards for day in run.snapshots if day.phase != "warm-up"]
+    weights = np.array([hazards.symbolic_weight[:, transition] for hazards in days])
+    return float(np.average(weights, weights=[hazards.base[:, transition] > 0 for hazards in days]))
+
+
+def quantile_loss(run):
+    """The mean pinball loss of the daily new cases, which is half their weighted interval score."""
+    losses = []
+    for forecast in run.forecasts:
+        truth = run.dataset.values[forecast.origin + 1 :][:7]
+        misses = truth[:, None] - forecast.quantiles["new_confirmed"][: len(truth)]
+        losses += list(np.maximum(QUANTILES * misses, (QUANTILES - 1) * misses))
+    return float(np.mean(losses))
