@@ -194,9 +194,7 @@ def _cohort_histories(cases: pd.DataFrame, dataset: Dataset, reading: Reading) -
 def _note_population(dataset: Dataset, notes: Notes) -> None:
     people, total = dataset.info.population, dataset.observed["value"].sum()
     if people is None:
-        notes.append(
-            f"No population was given, so the {dataset.size:,} agents stand for as many people as the counts need."
-        )
+        notes.append("No population was given, so each agent stands for as many people as the counts need.")
     elif total > people:
         notes.append(f"There are more cases, {total:,.0f}, than the {people:,} people. Check the population.")
     elif people > dataset.size:

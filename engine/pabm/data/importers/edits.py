@@ -3,12 +3,21 @@
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import date
+from pathlib import Path
 
 from pabm.data.dataset import Dataset
+from pabm.data.importers.joined import read_event_file
 from pabm.data.importers.notes import Notes
 from pabm.data.importers.options import ImportOptions
 from pabm.data.importers.span import with_unknown_days
 from pabm.errors import InputError
+from pabm.settings.scenario import Event
+
+
+def read_events_for(dataset: Dataset, path: Path) -> tuple[tuple[Event, ...], list[str]]:
+    """A file's events, and notes on how they were read."""
+    notes = Notes()
+    return read_event_file(path, dataset.domain, None, notes), notes
 
 
 def mark_unknown(dataset: Dataset, days: Collection[date]) -> Dataset:

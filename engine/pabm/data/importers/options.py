@@ -75,4 +75,9 @@ def import_options(values: Mapping[str, Any]) -> ImportOptions:
     try:
         return ImportOptions.model_validate(dict(values))
     except ValidationError as error:
-        raise InputError(f"Cannot import with these options. {describe_invalid(error)}.") from error
+        first = error.errors()[0]
+        if first["type"].startswith("date"):
+            raise InputError(
+                f"--{first['loc'][0]} cannot be {first['input']!r}. Write a date as YYYY-MM-DD."
+            ) from error
+        raise InputError(f"Cannot import with these options: {describe_invalid(error)}.") from error

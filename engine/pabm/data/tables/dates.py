@@ -139,14 +139,19 @@ def _only_order(spelt: Mapping[str, Spelling], rows: Mapping[str, int], name: st
     if len(by_year) >= max(len(by_day), len(by_month), 1) and _span(by_year) < _span(readings[order]):
         text = next(iter(by_year))
         problem = f"{name}, row {rows[text]}: {quoted(text)} may begin with its year."
-        raise OpenQuestion(problem, "date_format", "Give --date-format year-first, day-first or month-first.")
+        raise OpenQuestion(
+            problem,
+            "date_format",
+            "Give --date-format year-first, day-first or month-first.",
+            [YEAR_FIRST, DAY_FIRST, MONTH_FIRST],
+        )
     if only_day and only_month:
         one, other = only_day[0], only_month[0]
         problem = (
             f"{name} mixes date orders: {quoted(one)} in row {rows[one]} has the day first, and "
             f"{quoted(other)} in row {rows[other]} the month."
         )
-        raise OpenQuestion(problem, "date_format", fix)
+        raise OpenQuestion(problem, "date_format", fix, [DAY_FIRST, MONTH_FIRST])
     differing = [text for text in by_day if by_day[text] != by_month.get(text)]
     if differing and not (only_day or only_month):
         text = differing[0]
@@ -155,7 +160,7 @@ def _only_order(spelt: Mapping[str, Spelling], rows: Mapping[str, int], name: st
             f"{name}, row {rows[text]}: {quoted(text)} is ambiguous. It could be {one} or {other}, and no "
             "date in the file has a day above 12."
         )
-        raise OpenQuestion(problem, "date_format", fix)
+        raise OpenQuestion(problem, "date_format", fix, [DAY_FIRST, MONTH_FIRST])
     return order
 
 

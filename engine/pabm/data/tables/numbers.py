@@ -79,4 +79,9 @@ def _mark_from_file(table: Table, column: str, written: pd.Series, distinct: pd.
         f"{table.name}, row {row}, column {column!r}: {quoted(example)} is ambiguous, since its "
         f"{'comma' if used == ',' else 'point'} could mark decimals or thousands."
     )
-    raise OpenQuestion(problem, "decimal", "Name the decimal mark with --decimal point or --decimal comma.")
+    raise OpenQuestion(
+        problem,
+        "decimal",
+        "Name the decimal mark with --decimal point or --decimal comma.",
+        ["point", "comma"],
+    )

@@ -1,0 +1,8 @@
+"""Dialogs that get data in. Each is modal, and returns None if it is cancelled."""
+
+from pabm_studio.importing.events import edit_events
+from pabm_studio.importing.live_source import ask_live_source
+from pabm_studio.importing.unknown_days import edit_unknown_days
+from pabm_studio.importing.wizard import run_import_wizard, run_update
+
+__all__ = ["ask_live_source", "edit_events", "edit_unknown_days", "run_import_wizard", "run_update"]

@@ -1,0 +1,76 @@
+"""An observed series, on which days can be marked as unknown with a click."""
+
+import html
+from collections.abc import Collection
+from datetime import date
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyqtgraph as pg
+from PySide6.QtCore import Qt, Signal
+
+from pabm_studio.common.theme import faded, theme
+from pabm_studio.common.themed_plot import ThemedPlot
+
+_DAY = 86_400
+_MOST_DOTS = 200
+
+
+class SeriesCurve(ThemedPlot):
+    day_clicked = Signal(object)
+    """The date of the known value nearest to a click."""
+
+    def __init__(self) -> None:
+        super().__init__(axisItems={"bottom": pg.DateAxisItem(utcOffset=0)})
+        self._known = pd.Series(dtype=float)
+        self.setMouseEnabled(y=False)
+        self.getViewBox().setAutoVisible(y=True)
+        self.getAxis("left").enableAutoSIPrefix(False)
+        self.line = self.plot(connect="finite")
+        self.marks = self.plot(pen=None, symbol="x", symbolSize=13)
+        self.incomplete = pg.LinearRegionItem(movable=False, pen=pg.mkPen(None))
+        self.addItem(self.incomplete, ignoreBounds=True)
+        self.scene().sigMouseClicked.connect(self._clicked)
+
+    def show_series(
+        self, values: pd.Series, unit: str, weekly: bool, unknown: Collection[date], incomplete_days: int
+    ) -> None:
+        colours, same_days = theme(), values.dropna().index.equals(self._known.index)
+        self._known = values.dropna()
+        drawn = values.iloc[6::7] if weekly else values
+        # A value between two unknown days has no line, so it needs a dot.
+        dotted = len(drawn) <= _MOST_DOTS or drawn.isna().mean() > 0.2
+        self.line.setData(
+            _seconds(drawn.index),
+            drawn.to_numpy(),
+            pen=pg.mkPen(colours.accent, width=1),
+            symbol="o" if dotted else None,
+            symbolSize=4,
+            symbolPen=None,
+            symbolBrush=colours.accent,
+        )
+        marked = self._known[self._known.index.isin(pd.DatetimeIndex(list(unknown)))]
+        self.marks.setData(
+            _seconds(marked.index), marked.to_numpy(), symbolPen=None, symbolBrush=colours.warning
+        )
+        end = _seconds(values.index)[-1] + _DAY / 2
+        self.incomplete.setRegion((end - incomplete_days * _DAY, end))
+        self.incomplete.setBrush(faded(colours.muted, 0.25))
+        self.incomplete.setVisible(incomplete_days > 0)
+        self.setLabel("left", html.escape(f"{unit}, by week" if weekly else unit))
+        if not same_days:
+            self.enableAutoRange()
+
+    def _clicked(self, event: Any) -> None:
+        view = self.getViewBox()
+        inside = view.sceneBoundingRect().contains(event.scenePos())
+        if inside and len(self._known) and event.button() == Qt.MouseButton.LeftButton:
+            point, (width, height) = view.mapSceneToView(event.scenePos()), view.viewPixelSize()
+            across = (_seconds(self._known.index) - point.x()) / width
+            distance = np.hypot(across, (self._known.to_numpy() - point.y()) / height / 4)
+            self.day_clicked.emit(self._known.index[distance.argmin()].date())
+
+
+def _seconds(days: pd.DatetimeIndex) -> np.ndarray:
+    return np.asarray(days.as_unit("s").asi8, float)

@@ -1,0 +1,167 @@
+"""The editor of a dataset's events."""
+
+from typing import Any
+
+import pandas as pd
+from pydantic import ValidationError
+from PySide6.QtWidgets import QDialog, QFormLayout, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+
+from pabm import Dataset, InputError
+from pabm.frontend.importing import Event, read_events_for
+from pabm_studio.common.frame_view import FrameView
+from pabm_studio.common.text import muted_label, plain_label, tooltip
+from pabm_studio.importing.fields import Choice, Day, Number, Text, Tick, answered, choose_file, ok_and_cancel
+
+_COLUMNS = ("Starts", "Ends", "Announced", "Kind", "Strength", "What happened")
+
+
+def edit_events(parent: QWidget | None, dataset: Dataset) -> tuple[Event, ...] | None:
+    editor = EventsEditor(parent, dataset)
+    return tuple(editor.events) if answered(editor) else None
+
+
+class EventsEditor(QDialog):
+    def __init__(self, parent: QWidget | None, dataset: Dataset) -> None:
+        super().__init__(parent, windowTitle="Events")
+        self._dataset, self.events = dataset, list(dataset.events)
+        self._current: int | None = None
+        self.table = FrameView("No events yet. Add a policy or a news item.")
+        self.table.setSortingEnabled(False)
+        self.table.setSelectionMode(FrameView.SelectionMode.SingleSelection)
+        self.table.horizontalHeader().setStretchLastSection(True)
+        self.table.selectionModel().currentRowChanged.connect(self._follow_table)
+        self.message = plain_label()
+        self.add, self.remove, from_file = (
+            QPushButton(t, autoDefault=False) for t in ("Add", "Remove", "Add from file…")
+        )
+        self.add.clicked.connect(self._add)
+        self.remove.clicked.connect(self._remove)
+        from_file.clicked.connect(self._add_from_file)
+        self.buttons = ok_and_cancel(self, "Save")
+        actions = QHBoxLayout()
+        for button in (self.add, self.remove, from_file):
+            actions.addWidget(button)
+        actions.addStretch()
+        layout = QVBoxLayout(self)
+        layout.addWidget(muted_label("A forecast knows of an event from the day on which it was announced."))
+        layout.addWidget(self.table, 1)
+        layout.addLayout(actions)
+        layout.addWidget(self._make_details())
+        layout.addWidget(self.message)
+        layout.addWidget(self.buttons)
+        self.resize(860, 560)
+        self._select(0)
+
+    def _make_details(self) -> QWidget:
+        kinds = {kind.replace("_", " ").capitalize(): kind for kind in self._dataset.domain.event_kinds}
+        self.kind = Choice(kinds | {"Note (only a language model reads it)": "note"})
+        self.start, self.end, self.announced = Day(), Day(), Day()
+        self.has_end, self.is_announced = Tick("Ends"), Tick("Announced")
+        self.strength, self.text = (
+            Number(0, 1, decimals=2),
+            Text("In words, for the record and for a language model"),
+        )
+        self.strength.setSingleStep(0.1)
+        self.strength.setToolTip(tooltip("From 0 (no effect) to 1 (the strongest of its kind)."))
+        self.is_announced.setToolTip(tooltip("Left unticked, it becomes known on the day it starts."))
+        self.text.setMaxLength(2_000)
+        self.details = QWidget()
+        form = QFormLayout(self.details)
+        form.setContentsMargins(0, 6, 0, 0)
+        for label, field in (
+            ("What happened", self.text),
+            ("Kind", self.kind),
+            ("Strength, 0 to 1", self.strength),
+            ("Starts", self.start),
+            (self.has_end, self.end),
+            (self.is_announced, self.announced),
+        ):
+            form.addRow(label, field)
+            field.edited.connect(self._store)
+        self.has_end.edited.connect(self._store)
+        self.is_announced.edited.connect(self._store)
+        return self.details
+
+    def _select(self, position: int) -> None:
+        self._show_table()
+        self._current = min(position, len(self.events) - 1) if self.events else None
+        if self._current is not None:
+            self.table.selectRow(self._current)
+        self._show_details()
+
+    def _follow_table(self) -> None:
+        if self.table.currentIndex().isValid():
+            self._current = self.table.currentIndex().row()
+            self._show_details()
+
+    def _show_table(self) -> None:
+        rows = [
+            (e.start, e.end, e.announced, e.kind.replace("_", " "), e.strength, e.text) for e in self.events
+        ]
+        self.table.set_frame(pd.DataFrame(rows, columns=_COLUMNS))
+
+    def _show_details(self) -> None:
+        for widget in (self.details, self.remove):
+            widget.setEnabled(self._current is not None)
+        event = self._blank() if self._current is None else self.events[self._current]
+        self.kind.put(event.kind)
+        self.strength.put(event.strength)
+        self.text.put(event.text)
+        self.start.put(event.start)
+        self.end.put(event.end or event.start)
+        self.announced.put(event.known_from)
+        self.has_end.put(event.end is not None)
+        self.is_announced.put(event.announced is not None)
+        self._show_validity("")
+
+    def _show_validity(self, problem: str) -> None:
+        self.end.setEnabled(self.has_end.get())
+        self.announced.setEnabled(self.is_announced.get())
+        self.message.setText(problem)
+        self.buttons.buttons()[0].setEnabled(not problem)
+
+    def _store(self) -> None:
+        assert self._current is not None
+        for tick, day in ((self.has_end, self.end), (self.is_announced, self.announced)):
+            if not tick.get():
+                day.put(self.start.get())
+        values: dict[str, Any] = {
+            "start": self.start.get(),
+            "end": self.end.get() if self.has_end.get() else None,
+            "announced": self.announced.get() if self.is_announced.get() else None,
+        }
+        try:
+            event = Event(
+                **values, kind=self.kind.get(), strength=self.strength.value(), text=self.text.get() or ""
+            )
+        except ValidationError:
+            self._show_validity("The event ends before it starts. Change one of the two dates.")
+            return
+        self.events[self._current] = event
+        self._show_validity("")
+        self._show_table()
+
+    def _blank(self) -> Event:
+        last = self._dataset.dates(max(self._dataset.days, 1))[-1].date()
+        return Event(start=last, kind=next(iter(self._dataset.domain.event_kinds), "note"))
+
+    def _add(self) -> None:
+        self.events.append(self._blank())
+        self._select(len(self.events) - 1)
+        self.text.setFocus()
+
+    def _remove(self) -> None:
+        assert self._current is not None
+        del self.events[self._current]
+        self._select(self._current)
+
+    def _add_from_file(self) -> None:
+        if path := choose_file(self, "Add events from a file"):
+            try:
+                events, notes = read_events_for(self._dataset, path)
+            except InputError as error:
+                self.message.setText(str(error))
+                return
+            self.events += [event for event in events if event not in self.events]
+            self._select(len(self.events) - 1)
+            self.message.setText(" ".join(notes))

@@ -1,0 +1,188 @@
+"""Form fields with one way to read them, set them and hear of a user's change."""
+
+from collections.abc import Mapping
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QDate, Qt, Signal
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDateEdit,
+    QDialog,
+    QDialogButtonBox,
+    QDoubleSpinBox,
+    QFileDialog,
+    QHBoxLayout,
+    QLineEdit,
+    QPushButton,
+    QWidget,
+)
+
+FILE_FILTER = (
+    "Tables and networks (*.csv *.tsv *.txt *.xlsx *.parquet *.json *.graphml *.gexf *.gml);;All files (*)"
+)
+
+
+class Choice(QComboBox):
+    edited = Signal()
+
+    def __init__(self, choices: Mapping[str, Any]) -> None:
+        super().__init__(minimumContentsLength=12)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.offer(choices)
+        self.activated.connect(self.edited)
+
+    def offer(self, choices: Mapping[str, Any]) -> None:
+        """Each choice's words, and its value."""
+        self._values = list(choices.values())
+        self.clear()
+        self.addItems(list(choices))
+
+    def get(self) -> Any:
+        return self._values[self.currentIndex()]
+
+    def put(self, value: Any) -> None:
+        if value not in self._values:
+            self._values.append(value)
+            self.addItem(str(value))
+        self.setCurrentIndex(self._values.index(value))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # scrolling the form must not change an answer
+
+
+class Text(QLineEdit):
+    edited = Signal()
+
+    def __init__(self, placeholder: str = "") -> None:
+        super().__init__(placeholderText=placeholder, clearButtonEnabled=True)
+        self.textEdited.connect(self.edited)
+
+    def get(self) -> Any:
+        return self.text().strip() or None
+
+    def put(self, value: Any) -> None:
+        self.setText("" if value is None else str(value))
+
+
+class Days(Text):
+    def get(self) -> list[str]:
+        return self.text().replace(",", " ").split()
+
+    def put(self, value: Any) -> None:
+        self.setText(", ".join(map(str, value)))
+
+    def toggle(self, day: date) -> None:
+        self.put(sorted(set(self.get()) ^ {str(day)}))
+
+
+class Number(QDoubleSpinBox):
+    """With `unset`, the step below the lowest number shows those words and has no value."""
+
+    edited = Signal()
+
+    def __init__(
+        self, lowest: float, highest: float, unset: str = "", suffix: str = "", decimals: int = 0
+    ) -> None:
+        super().__init__(
+            decimals=decimals, suffix=suffix, specialValueText=unset, showGroupSeparator=highest > 1e4
+        )
+        self._lowest = lowest
+        self.setRange(lowest - bool(unset), highest)
+        self.put(None)
+        self.valueChanged.connect(self.edited)
+
+    def get(self) -> float | None:
+        if self.value() < self._lowest:
+            return None
+        return self.value() if self.decimals() else round(self.value())
+
+    def put(self, value: float | None) -> None:
+        self.blockSignals(True)
+        self.setValue(self.minimum() if value is None else value)
+        self.blockSignals(False)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+class Tick(QCheckBox):
+    edited = Signal()
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self.clicked.connect(self.edited)
+
+    def get(self) -> bool:
+        return self.isChecked()
+
+    def put(self, value: bool) -> None:
+        self.setChecked(value)
+
+
+class Day(QDateEdit):
+    edited = Signal()
+
+    def __init__(self) -> None:
+        super().__init__(calendarPopup=True, displayFormat="yyyy-MM-dd", minimumDate=QDate(1700, 1, 1))
+        self.dateChanged.connect(self.edited)
+
+    def get(self) -> Any:
+        return self.date().toPython()
+
+    def put(self, value: Any) -> None:
+        self.blockSignals(True)
+        self.setDate(QDate(value.year, value.month, value.day))
+        self.blockSignals(False)
+
+
+class File(QWidget):
+    edited = Signal()
+
+    def __init__(self, placeholder: str) -> None:
+        super().__init__()
+        self.path = Text(placeholder)
+        self.path.edited.connect(self.edited)
+        browse = QPushButton("Choose…", autoDefault=False)
+        browse.clicked.connect(self._browse)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.addWidget(self.path)
+        row.addWidget(browse)
+
+    def get(self) -> Path | None:
+        return Path(text) if (text := self.path.get()) else None
+
+    def put(self, value: Path | None) -> None:
+        self.path.put(value)
+
+    def _browse(self) -> None:
+        if path := choose_file(self, "Choose a file"):
+            self.put(path)
+            self.edited.emit()
+
+
+Field = Choice | Text | Number | Tick | Day | File
+
+
+def choose_file(parent: QWidget | None, title: str) -> Path | None:
+    name, _ = QFileDialog.getOpenFileName(parent, title, filter=FILE_FILTER)
+    return Path(name) if name else None
+
+
+def ok_and_cancel(dialog: QDialog, ok: str) -> QDialogButtonBox:
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel, Qt.Orientation.Horizontal)
+    buttons.addButton(ok, QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    return buttons
+
+
+def answered(dialog: QDialog) -> bool:
+    """Run a dialog to its end. It is deleted once control is back in the event loop."""
+    accepted = dialog.exec() == QDialog.DialogCode.Accepted
+    dialog.deleteLater()
+    return accepted

@@ -1,0 +1,53 @@
+"""Asking for any Wikipedia article or FRED series."""
+
+from datetime import date, timedelta
+
+from PySide6.QtWidgets import QDialog, QFormLayout, QWidget
+
+from pabm_studio.common.text import muted_label
+from pabm_studio.importing.fields import Choice, Day, Text, answered, ok_and_cancel
+
+_EXAMPLES = {"wikipedia": "Solar eclipse, de:Wetter, or the article's address", "fred": "SP500, NASDAQCOM, …"}
+_HOSTS = {"wikipedia": "wikimedia.org", "fred": "fred.stlouisfed.org"}
+
+
+def ask_live_source(parent: QWidget | None) -> tuple[str, date, date] | None:
+    """The name, first day and last day to pass to `fetch_dataset`."""
+    dialog = LiveSourceDialog(parent)
+    return dialog.request() if answered(dialog) else None
+
+
+class LiveSourceDialog(QDialog):
+    def __init__(self, parent: QWidget | None) -> None:
+        super().__init__(parent, windowTitle="Download a series", minimumWidth=480)
+        self.service = Choice(
+            {"Views of a Wikipedia article": "wikipedia", "A daily price from FRED": "fred"}
+        )
+        self.subject, self.start, self.end, self.message = Text(), Day(), Day(), muted_label()
+        self.end.put(date.today() - timedelta(days=1))
+        self.start.put(date.today() - timedelta(days=120))
+        self.buttons = ok_and_cancel(self, "Download")
+        form = QFormLayout(self)
+        for label, field in (
+            ("Source", self.service),
+            ("Name", self.subject),
+            ("First day", self.start),
+            ("Last day", self.end),
+        ):
+            form.addRow(label, field)
+            field.edited.connect(self._refresh)
+        form.addRow(self.message)
+        form.addRow(self.buttons)
+        self.subject.setFocus()
+        self._refresh()
+
+    def request(self) -> tuple[str, date, date]:
+        return f"{self.service.get()}:{self.subject.get()}", self.start.get(), self.end.get()
+
+    def _refresh(self) -> None:
+        service, in_order = self.service.get(), self.start.get() <= self.end.get()
+        self.subject.setPlaceholderText(_EXAMPLES[service])
+        self.message.setText(
+            f"Downloaded from {_HOSTS[service]}." if in_order else "The last day is before the first."
+        )
+        self.buttons.buttons()[0].setEnabled(in_order and self.subject.get() is not None)

@@ -1,0 +1,235 @@
+"""The wizard's two pages of questions, and the import options that their answers make."""
+
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Signal
+
+from pabm.frontend.importing import DISEASES, ContextFile, ImportOptions, JoinedFiles, Preview
+from pabm_studio.common.text import muted_label
+from pabm_studio.importing.fields import Choice, Days, File, Number, Text, Tick
+from pabm_studio.importing.form import Form
+
+KINDS = {
+    "A row for each case": "cases",
+    "Counts of cases": "epidemic",
+    "Prices of an index or stock": "finance",
+    "Page views or search interest": "attention",
+    "A contact network": "network",
+}
+_CASES, _NETWORK = ("cases",), ("network",)
+_OUTBREAK, _COUNTED = ("cases", "epidemic"), ("epidemic", "attention")
+_SERIES = (*_COUNTED, "finance")
+_DATED = (*_CASES, *_SERIES)
+_ROLES = {
+    "confirmed": ("Confirmed on", "The day on which a case counts.", _CASES),
+    "id": ("Case id", "Needed for links, and to find duplicates.", _CASES),
+    "onset": ("Symptoms began", "The date of onset.", _CASES),
+    "recovered": ("Recovered on", "With none, cases recover after the infectious period.", _CASES),
+    "died": ("Died on", "The date of death.", _CASES),
+    "outcome": (
+        "Outcome",
+        "Says who died. Their date of recovery or discharge is then that of death.",
+        _CASES,
+    ),
+    "infector": ("Infected by", "Ids of a case's infector or contacts, alone or in a sentence.", _CASES),
+    "cluster": ("Cluster", "Cases of one cluster or household are linked.", _CASES),
+    "age": ("Age", "In years, or a band such as 20-29.", _CASES),
+    "sex": ("Sex", "An attribute of each case.", _CASES),
+    "date": ("Date", "The day or week of each row.", _SERIES),
+    "value": ("Value", "New cases, the closing price, or the measure of attention.", _SERIES),
+    "source": ("From", "One end of each link.", _NETWORK),
+    "target": ("To", "The other end of each link.", _NETWORK),
+    "weight": ("Weight", "How close a contact is. With none, a pair weighs its number of rows.", _NETWORK),
+    "layer": ("Layer", "The kind of contact, such as home or work.", _NETWORK),
+}
+_PERIODS = {
+    "incubation_days": ("Incubation", 1, 30, "Mean days from exposure to symptoms."),
+    "reporting_delay_days": ("Reporting delay", 0, 21, "Mean days from symptoms to the report."),
+    "infectious_days": ("Infectious for", 1, 60, "Cases with no recorded outcome recover after this."),
+}
+_FROM_FILE = "As the file shows"
+
+
+def kind_of(options: ImportOptions) -> str:
+    return options.domain if options.kind == "series" else options.kind
+
+
+class ReadingPage(Form):
+    """How to read the file."""
+
+    kind_chosen = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._chosen_columns: dict[str, str] = {}
+        self._headers: tuple[str, ...] = ()
+        self._on_request = {"sheet", "year", "select", "sum_rows"}
+        self.section("What the file holds")
+        self.kind = self.add("kind", "Kind of data", Choice(KINDS), "Guessed from the file.")
+        self.kind.activated.connect(self._change_kind)
+        self.add("sheet", "Sheet", Choice({"": None}), "The workbook's sheet that holds the data.")
+        self.section("Columns")
+        self.roles = {
+            role: self.add(f"column {role}", label, Choice({"(none)": ""}), tip, kinds)
+            for role, (label, tip, kinds) in _ROLES.items()
+        }
+        for role, choice in self.roles.items():
+            choice.activated.connect(partial(self._choose_column, role))
+        self.add("select", "Only rows with", Choice({"(all rows)": None}), "Keeps one place or group.")
+        self.add("sum_rows", "Same date", Tick("Add up its rows"), "For several places or groups.", _COUNTED)
+        self.add(
+            "cumulative", "Running total", Tick("Take daily differences"), "For cumulative counts.", _COUNTED
+        )
+        self._add_dates()
+        self.show_for(self.kind.get(), self._on_request)
+
+    def _add_dates(self) -> None:
+        self.section("Dates and numbers")
+        orders = {
+            "Day first: 31/12": "day-first",
+            "Month first: 12/31": "month-first",
+            "Year first": "year-first",
+        }
+        self.order = self.add(
+            "date_format", "Date order", Choice({_FROM_FILE: None} | orders), "For 03/04/2020.", _DATED
+        )
+        self.add("year", "Year", Number(1700, 2199, "Not given"), "The year of the first date.", _DATED)
+        rows = Choice({_FROM_FILE: None, "Day": "day", "Week": "week"})
+        self.interval = self.add(
+            "interval", "Fit and score by", rows, "Weekly rows are never read as days.", _COUNTED
+        )
+        ends = Choice({_FROM_FILE: None, "Its first day": "first", "Its last day": "last"})
+        self.add("week_date", "A week is dated by", ends, "Its value is known only when it ends.", _COUNTED)
+        self.add("start", "First day", Text("YYYY-MM-DD"), "Left empty, the file's first.", _DATED)
+        self.add("end", "Last day", Text("YYYY-MM-DD"), "Left empty, the file's last.", _DATED)
+        tip = "Left out of every fit and score, as for a backlog."
+        self.unknown = self.add("unknown", "Unknown days", Days("Click them on the curve"), tip, _DATED)
+        marks = Choice({_FROM_FILE: None, "Point: 1,234.5": "point", "Comma: 1.234,5": "comma"})
+        self.add("decimal", "Decimal mark", marks, "Settles what 1,234 means.")
+
+    def answers(self) -> dict[str, Any]:
+        kind = self.kind.get()
+        names = [
+            name for name in self.fields if name in ImportOptions.model_fields and self.applies(name, kind)
+        ]
+        values = {name: self.fields[name].get() for name in names}
+        header, _, value = (values["select"] or "").partition("=")
+        values |= {"columns": self._chosen_columns, "select": {header: value} if header else {}}
+        return values | ({"kind": "series", "domain": kind} if kind in _SERIES else {})
+
+    def load(self, options: ImportOptions) -> None:
+        """Take these as the user's own choices."""
+        self._chosen_columns = dict(options.columns)
+        select = next((f"{header}={value}" for header, value in options.select.items()), None)
+        for name, value in (options.model_dump() | {"kind": kind_of(options), "select": select}).items():
+            if name in self.fields:
+                self.fields[name].put(value)
+                self._on_request -= {name} if value else set()
+
+    def follow(self, preview: Preview) -> None:
+        """Show what the file settles, without making it the user's choice."""
+        options = preview.options
+        self.kind.put(kind_of(options))
+        for role, choice in self.roles.items():
+            if preview.headers != self._headers:
+                choice.offer({"(none)": ""} | {header: header for header in preview.headers})
+            choice.put(options.columns.get(role, ""))
+        self._headers = preview.headers
+        for choice, found in ((self.order, options.date_format), (self.interval, options.interval)):
+            is_found = found and choice.get() is None
+            choice.setItemText(0, f"{_FROM_FILE}: {str(found).replace('-', ' ')}" if is_found else _FROM_FILE)
+        self.show_for(self.kind.get(), self._on_request | (set() if options.week_date else {"week_date"}))
+
+    def ask(self, option: str, answers: tuple[str, ...]) -> None:
+        """Bring the field for an open question into view, with the possible answers."""
+        self._on_request -= {option, "sum_rows"} if option == "select" else {option}
+        field = self.fields.get(option)
+        if isinstance(field, Choice) and option in ("sheet", "select") and answers:
+            field.offer(
+                {"(choose)" if option == "sheet" else "(all rows)": None} | {text: text for text in answers}
+            )
+
+    def _choose_column(self, role: str, _: int) -> None:
+        header = self.roles[role].get()
+        # A column has one role, so another role that had it is guessed again.
+        others = {
+            name: column for name, column in self._chosen_columns.items() if not header or column != header
+        }
+        self._chosen_columns = others | {role: header}
+
+    def _change_kind(self) -> None:
+        self._chosen_columns = {}
+        self.kind_chosen.emit()
+
+
+class PopulationPage(Form):
+    """What the file cannot say."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.section("Dataset")
+        self.add("name", "Name", Text(), "As it appears in the window and in reports.")
+        domains = {"Epidemic": "epidemic", "Market": "finance", "Attention": "attention", "SIRS": "sirs"}
+        spreads = Choice(domains | {"Product adoption": "adoption"})
+        self.domain = self.add("domain", "What spreads", spreads, "The states and transitions.", _NETWORK)
+        self.definition = self.add("definition", "Or your own", File("A domain's TOML file"), "", _NETWORK)
+        self.section("Outbreak", _OUTBREAK)
+        tip = "People in the place that the cases come from. One agent may stand for several."
+        self.add("population", "Population", Number(1, 1e10, "Not known"), tip, _OUTBREAK)
+        tip = "The last days are shown, but left out of the fit and forecast through."
+        self.add("incomplete_days", "Incomplete last days", Number(0, 365), tip, (*_OUTBREAK, "attention"))
+        self.add_line(
+            muted_label("Are reports for the last days still coming in? They look like a decline."), _OUTBREAK
+        )
+        presets = {"Typical respiratory infection": None} | {name.capitalize(): name for name in DISEASES}
+        self.preset = self.add("preset", "Disease", Choice(presets), "Fills in typical periods.", _OUTBREAK)
+        self.preset.activated.connect(self._apply_preset)
+        for name, (label, lowest, highest, tip) in _PERIODS.items():
+            self.add(name, label, Number(lowest, highest, "Default", " days", 1), tip, _OUTBREAK)
+        self.section("Agents", _DATED)
+        tip = "Left out: 100,000 for an outbreak, 100 traders, or 250 people. Fewer run faster."
+        self.add("agents", "Number of agents", Number(1, 1e7, "Usual"), tip, _DATED)
+        tip = "Only the first cases, with exposure dated back, as in the paper. This uses hindsight."
+        self.add("cohort", "Closed cohort of", Number(1, 1e7, "None: an open population"), tip, _CASES)
+        self.section("Your other files, if any")
+        self.add("agents file", "Agents", File("Ids and attributes"), "Cases join these agents by id.")
+        self.add(
+            "network file",
+            "Network",
+            File("Edge list, GraphML, GEXF, GML"),
+            "Replaces synthetic contacts.",
+            _DATED,
+        )
+        self.add("events file", "Events", File("start, kind, strength, text"), "They can be edited later.")
+        self.add(
+            "context file",
+            "Context",
+            File("Mobility, stringency, VIX, …"),
+            "Dates, and a column each.",
+            _DATED,
+        )
+
+    def answers(self, kind: str) -> dict[str, Any]:
+        values = {name: field.get() for name, field in self.fields.items() if self.applies(name, kind)}
+        values["disease"] = {name: values.get(name) for name in _PERIODS}
+        if values.get("definition"):
+            values["domain"] = str(values["definition"])
+        return {name: value for name, value in values.items() if name in ImportOptions.model_fields}
+
+    def files(self, kind: str) -> JoinedFiles:
+        names = ("agents file", "network file", "events file", "context file")
+        agents, network, events, context = (
+            self.fields[n].get() if self.applies(n, kind) else None for n in names
+        )
+        return JoinedFiles(agents, network, events, [ContextFile(context)] if context else [])
+
+    def load(self, options: ImportOptions) -> None:
+        for name, value in (options.model_dump() | options.disease.model_dump()).items():
+            if name in self.fields:
+                self.fields[name].put(value)
+
+    def _apply_preset(self) -> None:
+        preset = DISEASES.get(self.preset.get())
+        for name in _PERIODS:
+            self.fields[name].put(preset and getattr(preset, name))

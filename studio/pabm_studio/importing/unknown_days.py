@@ -1,0 +1,52 @@
+"""Marking days of a dataset as unknown."""
+
+from datetime import date
+
+from PySide6.QtWidgets import QDialog, QVBoxLayout, QWidget
+
+from pabm import Dataset, InputError
+from pabm.frontend.importing import import_options, mark_unknown
+from pabm_studio.common.text import muted_label, plain_label
+from pabm_studio.importing.curve import SeriesCurve
+from pabm_studio.importing.fields import Days, answered, ok_and_cancel
+
+
+def edit_unknown_days(parent: QWidget | None, dataset: Dataset) -> Dataset | None:
+    dialog = UnknownDaysDialog(parent, dataset)
+    return dialog.marked if answered(dialog) else None
+
+
+class UnknownDaysDialog(QDialog):
+    def __init__(self, parent: QWidget | None, dataset: Dataset) -> None:
+        super().__init__(parent, windowTitle="Mark days as unknown")
+        self._dataset = self.marked = dataset
+        self.curve, self.days, self.message = SeriesCurve(), Days("Or type them: YYYY-MM-DD"), plain_label()
+        self.buttons = ok_and_cancel(self, "Mark as unknown")
+        advice = (
+            "Click the days that are not to be trusted, such as a backlog or a correction. Their values are "
+            "removed from the dataset, and so from every fit and score. Scroll to zoom."
+        )
+        layout = QVBoxLayout(self)
+        for widget in (muted_label(advice), self.curve, self.days, self.message, self.buttons):
+            layout.addWidget(widget, int(widget is self.curve))
+        self.curve.day_clicked.connect(self._toggle)
+        self.days.edited.connect(self._refresh)
+        self.resize(820, 460)
+        self._refresh()
+
+    def _toggle(self, day: date) -> None:
+        self.days.toggle(day)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        dataset, info = self._dataset, self._dataset.info
+        try:
+            days = import_options({"kind": "series", "unknown": self.days.get()}).unknown
+            self.marked = mark_unknown(dataset, days)
+            self.message.clear()
+        except InputError as error:
+            days = ()
+            self.message.setText(str(error))
+        self.buttons.buttons()[0].setEnabled(bool(days))
+        weekly = info.interval == "week"
+        self.curve.show_series(dataset.observed["value"], info.unit, weekly, days, info.incomplete_days)

@@ -1,0 +1,284 @@
+"""The import wizard, which also updates a dataset from a newer export."""
+
+import itertools
+import re
+from datetime import date
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QDialog, QHBoxLayout, QPushButton, QStackedWidget, QVBoxLayout, QWidget
+
+from pabm import Dataset, InputError, PabmError
+from pabm.folders import data_folder
+from pabm.frontend import importing
+from pabm.frontend.importing import ImportOptions, OpenQuestion, Preview
+from pabm_studio.common.messages import show_error
+from pabm_studio.common.text import heading, muted_label
+from pabm_studio.common.worker import Worker
+from pabm_studio.importing.fields import answered, choose_file
+from pabm_studio.importing.pages import PopulationPage, ReadingPage
+from pabm_studio.importing.preview_pane import PreviewPane
+
+_TYPING_PAUSE_MS = 300
+_STEPS = ("Step 1 of 2: check how it is read", "Step 2 of 2: what the file cannot say")
+
+
+def run_import_wizard(parent: QWidget | None, path: Path | None = None) -> Path | None:
+    """The folder of the new dataset."""
+    wizard = ImportWizard(parent, path)
+    return wizard.folder if answered(wizard) else None
+
+
+def run_update(parent: QWidget | None, folder: Path, path: Path | None = None) -> Path | None:
+    """`folder` again, once its data has been replaced."""
+    wizard = ImportWizard(parent, path, folder)
+    return wizard.folder if answered(wizard) else None
+
+
+class ImportWizard(QDialog):
+    def __init__(
+        self, parent: QWidget | None, path: Path | None = None, updating: Path | None = None
+    ) -> None:
+        super().__init__(
+            parent, acceptDrops=True, windowTitle="Update from file" if updating else "Import data"
+        )
+        self.folder = updating
+        self._updating = updating is not None
+        self._before: Dataset | None = None
+        self._previewer: importing.Previewer | None = None
+        self._kept = ImportOptions(kind="cases")
+        self._guess_kind = self._saving = self._usable = False
+        self.worker = Worker(self)
+        self.pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
+        self.reading, self.population = ReadingPage(), PopulationPage()
+        self.preview = PreviewPane(self.reading.labels | self.population.labels)
+        self._lay_out()
+        self._connect()
+        self._show_state()
+        if updating is not None:
+            self.worker.start(
+                lambda _: _open_for_update(updating), lambda found: self._keep(*found, path), self._give_up
+            )
+        elif path is not None:
+            self.open_file(path)
+
+    def _lay_out(self) -> None:
+        self.title, self.status = heading("", 1.15), muted_label("", wrap=False)
+        self.pages, self.body = QStackedWidget(), QStackedWidget()
+        self.pages.addWidget(self.reading)
+        self.pages.addWidget(self.population)
+        self.pages.setFixedWidth(self.fontMetrics().averageCharWidth() * 58)
+        work = QWidget()
+        halves = QHBoxLayout(work)
+        halves.setContentsMargins(0, 0, 0, 0)
+        halves.addWidget(self.pages)
+        halves.addWidget(self.preview, 1)
+        self.body.addWidget(self._drop_zone())
+        self.body.addWidget(work)
+        names = ("Other file…", "Cancel", "Back", "Next")
+        self.other, self.cancel, self.back, self.next = (
+            QPushButton(name, autoDefault=False) for name in names
+        )
+        self.next.setDefault(True)
+        buttons = QHBoxLayout()
+        buttons.addWidget(self.other)
+        buttons.addWidget(self.status, 1)
+        for button in (self.cancel, self.back, self.next):
+            buttons.addWidget(button)
+        layout = QVBoxLayout(self)
+        layout.addWidget(self.title)
+        layout.addWidget(self.body, 1)
+        layout.addLayout(buttons)
+        self.resize(1080, 660)
+
+    def _drop_zone(self) -> QWidget:
+        what = (
+            "The newer export replaces this dataset's data. Its columns, events and settings are kept."
+            if self._updating
+            else "A line list, daily or weekly counts, a price export, page views, Google Trends, or a network.\n"
+            "CSV, TSV, Excel, Parquet, GraphML, GEXF or GML, just as it was saved."
+        )
+        choose = QPushButton("Choose a file…")
+        choose.clicked.connect(self._browse)
+        zone = QWidget()
+        layout = QVBoxLayout(zone, spacing=14)
+        layout.addStretch()
+        for label in (heading("Drop a file here", 1.6), muted_label(what)):
+            label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            layout.addWidget(label)
+        layout.addWidget(choose, alignment=Qt.AlignmentFlag.AlignCenter)
+        layout.addStretch()
+        return zone
+
+    def _connect(self) -> None:
+        for page in (self.reading, self.population):
+            page.edited.connect(self._changed)
+        self.reading.kind_chosen.connect(self._stop_guessing)
+        self.pause.timeout.connect(self._refresh)
+        self.preview.answer_chosen.connect(self._answer)
+        self.preview.curve.day_clicked.connect(self._toggle_unknown)
+        self.worker.progressed.connect(self._show_progress)
+        self.worker.busy_changed.connect(self._show_state)
+        self.other.clicked.connect(self._browse)
+        self.cancel.clicked.connect(self.reject)
+        self.back.clicked.connect(self._go_back)
+        self.next.clicked.connect(self._go_on)
+
+    def open_file(self, path: Path) -> None:
+        self._previewer, self._usable = importing.Previewer(path), False
+        self._guess_kind = not self._updating
+        options = self._kept.changed(name=self._kept.name or path.stem)
+        self.reading.load(options)
+        self.population.load(options)
+        self.pages.setCurrentIndex(0)
+        self.body.setCurrentIndex(1)
+        self._refresh()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()[:1]) and self.body.isEnabled():
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.open_file(Path(event.mimeData().urls()[0].toLocalFile()))
+
+    def done(self, result: int) -> None:
+        # A save cannot be taken back, so its result must not be lost.
+        if not self._saving:
+            self.pause.stop()
+            self.worker.cancel()
+            super().done(result)
+
+    def _browse(self) -> None:
+        if path := choose_file(self, self.windowTitle()):
+            self.open_file(path)
+
+    def _keep(self, dataset: Dataset, options: ImportOptions, path: Path | None) -> None:
+        self._before, self._kept = dataset, options
+        for field in (self.reading.kind, self.population.domain, self.population.definition):
+            field.setEnabled(False)
+        self._show_state()
+        if path is not None:
+            self.open_file(path)
+
+    def _give_up(self, error: Exception) -> None:
+        self.reject()
+        show_error(self.parentWidget(), error)
+
+    def _options(self) -> ImportOptions:
+        answers = self.reading.answers() | self.population.answers(self.reading.kind.get())
+        if len(self._kept.select) > 1:  # the form shows only the first of several
+            answers["select"] = self._kept.select | answers["select"]
+        return self._kept.changed(**answers)
+
+    def _changed(self) -> None:
+        self.worker.cancel()
+        self.pause.start()
+        self._show_state()
+
+    def _stop_guessing(self) -> None:
+        self._guess_kind = False
+
+    def _refresh(self) -> None:
+        self.pause.stop()
+        previewer, guess = self._previewer, self._guess_kind
+        assert previewer is not None
+        try:
+            options = self._options()
+        except InputError as fault:
+            self._usable = False
+            self._failed(fault)
+        else:
+            self.worker.start(lambda _: previewer.preview(options, guess), self._show_preview)
+
+    def _show_preview(self, preview: Preview) -> None:
+        assert self._previewer is not None
+        self._usable = preview.fault is None
+        self._guess_kind &= not preview.headers
+        question = preview.fault if isinstance(preview.fault, OpenQuestion) else None
+        if question is not None:
+            self.reading.ask(question.option, question.answers)
+        self.reading.follow(preview)
+        self.population.show_for(self.reading.kind.get())
+        self.preview.show_preview(preview, self._previewer.path)
+        if question is not None and question.option in self.reading.fields:
+            self.reading.reveal(question.option)
+        self._show_state()
+
+    def _answer(self, option: str, value: str) -> None:
+        self.reading.fields[option].put(value)  # type: ignore[arg-type]
+        self._refresh()
+
+    def _toggle_unknown(self, day: date) -> None:
+        self.reading.unknown.toggle(day)
+        self._refresh()
+
+    def _go_back(self) -> None:
+        self.pages.setCurrentIndex(0)
+        self._show_state()
+
+    def _go_on(self) -> None:
+        if self.pages.currentIndex() == 0:
+            self.pages.setCurrentIndex(1)
+            self._show_state()
+            return
+        assert self._previewer is not None
+        path, before, options = self._previewer.path, self._before, self._options()
+        files = self.population.files(self.reading.kind.get())
+        self.body.setEnabled(False)
+        self.worker.start(
+            lambda progress: (
+                importing.import_file(path, options, files, progress)
+                if before is None
+                else importing.update_from_file(before, path, options, files, progress)
+            ),
+            self._save,
+            self._failed,
+        )
+
+    def _save(self, dataset: Dataset) -> None:
+        folder = self.folder if self._updating and self.folder else _free_folder(dataset.info.name)
+        self._saving = True
+        self.worker.start(
+            lambda _: importing.save_dataset(dataset, folder), lambda _: self._saved(folder), self._failed
+        )
+
+    def _saved(self, folder: Path) -> None:
+        self.folder, self._saving = folder, False
+        self.accept()
+
+    def _failed(self, error: Exception) -> None:
+        self._saving = False
+        self.body.setEnabled(True)
+        if isinstance(error, PabmError) and self._previewer is not None:
+            self.preview.show_fault(error, self._previewer.path)
+        else:
+            show_error(self, error)
+        self._show_state()
+
+    def _show_progress(self, message: str) -> None:
+        self.status.setText(f"{message}…")
+
+    def _show_state(self) -> None:
+        step, waiting = self.pages.currentIndex(), self.worker.busy or self.pause.isActive()
+        free = self.body.isEnabled()
+        self.title.setText(f"{self._previewer.path.name} · {_STEPS[step]}" if self._previewer else "")
+        self.status.setText("Saving…" if self._saving else "Reading…" if waiting else "")
+        self.next.setText(("Update" if self._updating else "Import") if step else "Next")
+        self.next.setEnabled(self._usable and not waiting)
+        self.back.setEnabled(step == 1 and free)
+        self.cancel.setEnabled(not self._saving)
+        self.other.setVisible(self._previewer is not None)
+        self.other.setEnabled(free)
+        self.body.widget(0).setEnabled(not self._updating or self._before is not None)  # type: ignore[union-attr]
+
+
+def _open_for_update(folder: Path) -> tuple[Dataset, ImportOptions]:
+    dataset = importing.load_dataset(folder)
+    return dataset, importing.options_for_update(dataset)
+
+
+def _free_folder(name: str) -> Path:
+    stem = re.sub(r"\W+", "-", name.lower()).strip("-")[:60] or "dataset"
+    folders = (data_folder("datasets") / (f"{stem}-{n}" if n > 1 else stem) for n in itertools.count(1))
+    return next(folder for folder in folders if not folder.exists())
