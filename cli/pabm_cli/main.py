@@ -10,6 +10,7 @@ from pabm_cli.cluster import cluster
 from pabm_cli.example import example
 from pabm_cli.fetch import fetch
 from pabm_cli.run import run
+from pabm_cli.sweep import sweep
 from pabm_cli.terminal import err
 
 app = typer.Typer(
@@ -21,6 +22,7 @@ app = typer.Typer(
 )
 app.command()(run)
 app.command()(cluster)
+app.command()(sweep)
 app.command()(example)
 app.command()(fetch)
 app.add_typer(importing.app, name="import")

@@ -17,6 +17,8 @@ from pabm.settings.scenario import Event, MoveAgents, ScaleHazard, ThinLayer
 from pabm.simulation.branching import branch
 from pabm.simulation.run import Run
 from pabm.simulation.simulation import Simulation, simulate
+from pabm.sweeps.results import Sweep
+from pabm.sweeps.running import sweep
 from pabm.symbolic.records import Answer, Question, Reasoner
 
 __all__ = [
@@ -34,6 +36,7 @@ __all__ = [
     "ScaleHazard",
     "Settings",
     "Simulation",
+    "Sweep",
     "ThinLayer",
     "branch",
     "load_dataset",
@@ -42,6 +45,7 @@ __all__ = [
     "save_dataset",
     "save_run",
     "simulate",
+    "sweep",
     "table",
     "write_outputs",
 ]

@@ -1,0 +1,67 @@
+"""`pabm sweep`."""
+
+from typing import Annotated
+
+import typer
+
+from pabm import Sweep
+from pabm.frontend import sweeps
+from pabm_cli.options import ConfigOption, DatasetArgument, OutOption, SeedOption, SetOption, settings_from
+from pabm_cli.terminal import err, out, progress_bar
+from pabm_datasets.examples import open_dataset
+
+WorkersOption = Annotated[int | None, typer.Option(help="Local processes. Left out, one per core.")]
+SchedulerOption = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
+]
+
+_MOST_LINES = 24
+
+
+def sweep(
+    dataset: DatasetArgument,
+    out_folder: OutOption,
+    vary: Annotated[
+        list[str],
+        typer.Option(
+            metavar="KEY=V1,V2,...",
+            help="A setting and its values, or a range as LOW..HIGH or LOW..HIGH:STEPS. Repeatable.",
+        ),
+    ],
+    samples: Annotated[
+        int | None, typer.Option(help="Run a Latin hypercube of this many points, and not the whole grid.")
+    ] = None,
+    measure: Annotated[str | None, typer.Option(help="What to draw and print, such as peak:I.")] = None,
+    workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
+    seed: SeedOption = None,
+    config: ConfigOption = None,
+    overrides: SetOption = None,
+) -> None:
+    """Run a dataset under many settings, and compare the results. Repeat the command to resume."""
+    settings, varied = settings_from(config, overrides, seed=seed), sweeps.read_pairs(vary)
+    executor, data = sweeps.Executor(workers, scheduler), open_dataset(dataset)
+    design = sweeps.design_sweep(data, settings, varied, samples)
+    if measure is not None:
+        sweeps.check_measure(data.domain, measure)
+    with progress_bar() as progress:
+        result = sweeps.run_sweep(data, design, executor, out_folder / "checkpoints", progress)
+    result.write(out_folder, measure)
+    for note in result.notes:
+        out.print(f"Note: {note}")
+    _print_results(result, sweeps.choose_measure(data.domain, result.measures, measure))
+    out.print(f"Tables and figures are in {out_folder}")
+    if result.errors:
+        for point, error in list(result.errors.items())[:_MOST_LINES]:
+            err.print(f"Failed with {sweeps.describe(design.keys, design.points[point].values)}: {error}")
+        err.print(
+            f"{len(result.errors)} of {len(design.points)} runs failed. Repeat the command to retry them."
+        )
+        raise typer.Exit(1)
+
+
+def _print_results(result: Sweep, measure: str) -> None:
+    rows = result.table[result.table["measure"] == measure]
+    shown = rows[[*result.design.keys, "mean", "q05", "q50", "q95"]].dropna(axis=1, how="all")
+    out.print(f"{sweeps.measure_label(result.dataset.domain, measure)} ({measure}):")
+    out.print(shown.to_string(index=False, max_rows=_MOST_LINES, float_format="{:,.6g}".format))

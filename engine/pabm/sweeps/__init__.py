@@ -1,0 +1,1 @@
+"""Runs over many settings: the design, the runs, their measures and their figures."""

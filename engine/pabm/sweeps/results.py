@@ -1,0 +1,88 @@
+"""A finished sweep as tidy tables."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pabm.data.dataset import Dataset
+from pabm.files import write_csv
+from pabm.sweeps.design import Design
+from pabm.sweeps.measures import STATISTICS, Summary, choose_measure
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sweep:
+    dataset: Dataset
+    design: Design
+    summaries: dict[int, Summary]
+    """By point, for those that ran."""
+    errors: dict[int, str]
+    """By point, for those that failed."""
+    notes: tuple[str, ...]
+    """What a user should know about this sweep, in sentences."""
+
+    def __repr__(self) -> str:
+        return (
+            f"<Sweep of {', '.join(self.design.keys)}: {len(self.summaries)} runs, {len(self.errors)} failed>"
+        )
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """A row per point and measure, with its mean and quantiles over the replicates."""
+        rows = [
+            (point, measure, *values)
+            for point, summary in self.summaries.items()
+            for measure, values in summary.measures.items()
+        ]
+        return self._with_values(pd.DataFrame(rows, columns=["point", "measure", *STATISTICS]))
+
+    @cached_property
+    def points(self) -> pd.DataFrame:
+        """A row per point: whether it ran, and what it used of a language model."""
+        numbers = range(len(self.design.points))
+        table = pd.DataFrame({"point": numbers})
+        table["status"] = ["failed" if point in self.errors else "done" for point in numbers]
+        table["error"] = [self.errors.get(point, "") for point in numbers]
+        for name in ("llm_calls", "llm_tokens", "llm_fallbacks"):
+            used = {point: getattr(summary, name) for point, summary in self.summaries.items()}
+            table[name] = pd.Series(used, dtype="Int64")
+        return self._with_values(table)
+
+    @cached_property
+    def trajectories(self) -> pd.DataFrame:
+        """A row per point, day and state."""
+        states, tables = self.dataset.domain.state_names, []
+        for point, summary in self.summaries.items():
+            days = len(summary.curves)
+            keys = {
+                "point": point,
+                "date": self.dataset.dates(days).repeat(len(states)),
+                "state": states * days,
+            }
+            values = np.reshape(summary.curves, (-1, len(STATISTICS))).T
+            tables.append(pd.DataFrame(keys | dict(zip(STATISTICS, values, strict=True))))
+        return self._with_values(pd.concat(tables, ignore_index=True))
+
+    @property
+    def measures(self) -> list[str]:
+        return list(self.table["measure"].unique())
+
+    def write(self, folder: str | Path, measure: str | None = None) -> None:
+        """The three tables, and the figures of one measure."""
+        from pabm.sweeps.figures import write_figures
+
+        folder = Path(folder)
+        for name, table in (
+            ("sweep", self.table),
+            ("points", self.points),
+            ("trajectories", self.trajectories),
+        ):
+            write_csv(folder / f"{name}.csv", table)
+        write_figures(self, choose_measure(self.dataset.domain, self.measures, measure), folder / "figures")
+
+    def _with_values(self, table: pd.DataFrame) -> pd.DataFrame:
+        values = pd.DataFrame([point.values for point in self.design.points], columns=self.design.keys)
+        return values.reset_index(names="point").merge(table, on="point")

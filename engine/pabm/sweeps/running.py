@@ -1,0 +1,95 @@
+"""Running a sweep's points, and keeping each as it ends."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import closing
+from pathlib import Path
+
+from pabm.batch import Executor
+from pabm.data.dataset import Dataset
+from pabm.errors import InputError
+from pabm.progress import Progress
+from pabm.settings.model import Settings
+from pabm.sweeps.design import Design, design_sweep
+from pabm.sweeps.measures import Summary, summarise
+from pabm.sweeps.results import Sweep
+from pabm.sweeps.store import Store
+
+_BYTES_PER_AGENT = 2_500
+"""At a run's peak, with its contacts and ANCHOR's work."""
+
+
+def sweep(
+    dataset: Dataset,
+    vary: Mapping[str, str | Iterable[object]],
+    settings: Settings | None = None,
+    *,
+    samples: int | None = None,
+    checkpoints: str | Path | None = None,
+    workers: int | None = 1,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> Sweep:
+    """Run every combination of the values in `vary`, or a Latin hypercube of `samples` points.
+
+    A key is a dotted setting, and its values are a list or a range such as `"0.2..1"`. With a `checkpoints`
+    folder, a second call makes only the runs that the first did not finish. `workers=None` takes all cores; a
+    script that asks for more than one must keep its work under `if __name__ == "__main__":`.
+    """
+    design = design_sweep(dataset, settings or Settings(), vary, samples)
+    executor = Executor(None if scheduler and workers == 1 else workers, scheduler)
+    return run_sweep(dataset, design, executor, None if checkpoints is None else Path(checkpoints), progress)
+
+
+def run_sweep(
+    dataset: Dataset, design: Design, executor: Executor, checkpoints: Path | None, progress: Progress | None
+) -> Sweep:
+    store = None if checkpoints is None else Store(checkpoints, dataset)
+    job_bytes = _BYTES_PER_AGENT * dataset.size
+    jobs = _jobs(design, executor.at_once(len(design.points), job_bytes))
+    summaries = {point: found for point, job in enumerate(jobs) if store and (found := store.load(job))}
+    resumed, errors = len(summaries), {}
+    pending = [point for point in range(len(jobs)) if point not in summaries]
+    outcomes = executor.run(
+        summarise, dataset, [jobs[point] for point in pending], progress, "runs", job_bytes
+    )
+    with closing(outcomes):
+        for outcome in outcomes:
+            point = pending[outcome.index]
+            if outcome.value is None:
+                errors[point] = outcome.error
+                continue
+            summaries[point] = outcome.value
+            if store:
+                store.save(jobs[point], outcome.value)
+    if not summaries:
+        raise InputError(f"Every run of the sweep failed. {errors[0]}")
+    summaries, errors = dict(sorted(summaries.items())), dict(sorted(errors.items()))
+    return Sweep(dataset, design, summaries, errors, _notes(design, list(summaries.values()), resumed))
+
+
+def _jobs(design: Design, at_once: int) -> list[Settings]:
+    """Each point's settings, with its part of the cores and of the language model's caps."""
+    asking = sum(point.settings.reasoner == "llm" for point in design.points)
+    jobs = []
+    for settings in (point.settings for point in design.points):
+        changes: dict[str, object] = {"threads": settings.threads or 1} if at_once > 1 else {}
+        if settings.reasoner == "llm":
+            changes["llm"] = settings.llm.share(asking, min(at_once, asking))
+        jobs.append(settings.model_copy(update=changes))
+    return jobs
+
+
+def _notes(design: Design, summaries: list[Summary], resumed: int) -> tuple[str, ...]:
+    notes = [note for note in summaries[0].notes if all(note in summary.notes for summary in summaries)]
+    notes += design.notes
+    if resumed:
+        notes.append(
+            f"{resumed} of {len(design.points)} runs were finished earlier, and were not made again."
+        )
+    if any(point.settings.reasoner == "llm" for point in design.points):
+        calls, fallbacks = sum(s.llm_calls for s in summaries), sum(s.llm_fallbacks for s in summaries)
+        notes.append(
+            f"The runs share the language model's caps equally. They made {calls:,} calls, "
+            f"and {fallbacks:,} answers fell back to the rules."
+        )
+    return tuple(notes)

@@ -1,0 +1,87 @@
+"""Settings and interventions worth sweeping on a dataset, with values to start from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Literal, get_args, get_origin
+
+from pydantic import BaseModel
+
+from pabm.data.dataset import Dataset
+from pabm.domains.kits import kit_of
+from pabm.settings.model import Settings
+from pabm.settings.scenario import Intervention, MoveAgents, ScaleHazard, ThinLayer
+from pabm.simulation.checks import layers_of
+
+_VALUES = {
+    "factor": "0.25, 0.5, 0.75, 1",
+    "share": "0, 0.1, 0.25, 0.5",
+    "strength": "0, 0.5, 1",
+    "seed": "0..4",
+    "replicates": "20, 50, 200",
+    "incubation_days": "3, 5, 7",
+    "reporting_delay_days": "1, 3, 5",
+    "infectious_days": "5, 8, 11",
+    "clusters": "2, 4, 8",
+}
+_NOT_OFFERED = {"llm", "reasoner", "threads", "device", "cache", "kind", "text", "exposure_shares"}
+"""They change no result, or name a server. They can still be typed."""
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    key: str
+    help: str
+    values: str
+
+
+def suggest_keys(dataset: Dataset, settings: Settings) -> list[Suggestion]:
+    """The interventions' come first."""
+    applies = {"disease.": kit_of(dataset.domain).reproduces, "market.": dataset.domain.trading_days}
+    foreign = tuple(section for section, used in applies.items() if not used)
+    found = [each for each in _leaves(settings, "") if not each.key.startswith(foreign)]
+    share = "The share of exposure that comes by this route."
+    found += [Suggestion(f"exposure_shares.{layer}", share, "0.1, 0.3, 0.5") for layer in layers_of(dataset)]
+    return sorted(found, key=lambda each: not each.key.startswith("interventions."))
+
+
+def suggest_interventions(dataset: Dataset, start: date) -> dict[str, Intervention]:
+    """By a name in words."""
+    domain = dataset.domain
+    labels = {state.name: state.label for state in domain.states}
+    found: dict[str, Intervention] = {}
+    for step in domain.transitions:
+        name = f"Scale the hazard {labels[step.source]} to {labels[step.target]}"
+        found[name] = ScaleHazard(transition=step.name, factor=0.5, start=start)
+    for layer in layers_of(dataset):
+        found[f"Thin the {layer} contacts"] = ThinLayer(layer=layer, factor=0.5, start=start)
+    first, *others = domain.states
+    for state in others:
+        name = f"Move a share of {first.label} to {state.label}"
+        found[name] = MoveAgents(from_state=first.name, to_state=state.name, share=0.1, start=start)
+    return found
+
+
+def _leaves(section: BaseModel, prefix: str) -> Iterator[Suggestion]:
+    for name, field in type(section).model_fields.items():
+        value = getattr(section, name)
+        if name in _NOT_OFFERED:
+            continue
+        if isinstance(value, BaseModel):
+            yield from _leaves(value, f"{prefix}{name}.")
+        elif isinstance(value, tuple):
+            for index, item in enumerate(value):
+                yield from _leaves(item, f"{prefix}{name}.{index}.")
+        else:
+            values = _VALUES.get(name) or _values_near(value, field.annotation)
+            yield Suggestion(prefix + name, field.description or "", values)
+
+
+def _values_near(value: object, annotation: object) -> str:
+    if get_origin(annotation) is Literal:
+        return ", ".join(get_args(annotation))
+    if isinstance(value, bool):
+        return "true, false"
+    if isinstance(value, date):
+        return f"{value}..{value + timedelta(14)}:3"
+    return "" if value is None else str(value)
