@@ -34,7 +34,7 @@ def cluster(
     for row in clusters.summary_table(data, found).to_dict("records"):
         out.print("{cluster:>2} {name} ({size:,}; anchor {anchor}). {description}".format(**row))
     if scores:
-        out.print(clusters.comparison_table(scores).to_string(index=False, na_rep="", float_format="%.2f"))
+        out.print(clusters.comparison_table(scores, 2).to_string(index=False, na_rep=""))
     for note in clusters.caveats(data, found):
         out.print(f"Note: {note}")
     out.print(f"Tables and figures are in {out_folder}")

@@ -40,7 +40,7 @@ def algorithm_2(study: Study, count: int, settings: AnchorSettings, judge: Judge
     study.progress.check()
     structure, attributes = normalised(embeddings), normalised(study.attributes)
     joined = np.hstack([structure[sample], attributes[sample]])
-    stages = [("1. Structure and attributes", joined)]
+    stages = [("1. Structure", joined)]
     own = attributes if behaviour is None else study.conduct
     conduct = own[sample]
     if behaviour is None:
@@ -48,14 +48,16 @@ def algorithm_2(study: Study, count: int, settings: AnchorSettings, judge: Judge
     if settings.automatic_count:
         count = _best_count(conduct)
     if settings.ablation == "structure_only":
-        labels = spectral_cluster(np.hstack([structure, attributes]), sample, count, study)
-        return Grouping(title, labels, columns, structure=embeddings, stages=tuple(stages))
+        labels = spectral_cluster(structure, sample, count, study)
+        return Grouping(
+            title, labels, columns, structure=embeddings, stages=((stages[0][0], structure[sample]),)
+        )
     coarse = spectral_cluster(joined, np.arange(len(sample)), _COARSE_PER_CLUSTER * count, study)
 
     study.progress.report("Clustering, stage 2: motifs", 0.5)
     motifs = None if behaviour is None else normalised(np.sqrt(behaviour.profiles))
     if motifs is not None:
-        stages.append(("2. Motif profiles", motifs[sample]))
+        stages.append(("2. Motifs", motifs[sample]))
 
     study.progress.report("Clustering, stage 3: the anchors' judgments", 0.6)
     encoded, judgments = None, None
@@ -64,7 +66,7 @@ def algorithm_2(study: Study, count: int, settings: AnchorSettings, judge: Judge
         judgments = judge_agents(study, conduct, anchors, judge if behaviour else None)
         inputs = [_NEIGHBOURHOOD_WEIGHT * structure, own]
         encoded = normalised(refine(study, inputs, judgments, settings.temperature))
-        stages.append(("3. Contrastive refinement", encoded[sample]))
+        stages.append(("3. Contrastive", encoded[sample]))
 
     study.progress.report("Clustering, stage 4: boundaries", 0.8)
     hybrid = learn_weights(study, (structure, encoded, motifs), conduct, count)
@@ -75,7 +77,7 @@ def algorithm_2(study: Study, count: int, settings: AnchorSettings, judge: Judge
         columns,
         structure=embeddings,
         weights=hybrid.weights,
-        stages=(*stages, ("4. Hybrid embedding", hybrid[sample])),
+        stages=(*stages, ("4. Hybrid", hybrid[sample])),
         verdicts=judgments.verdicts if judgments else (),
         unanswered=judgments.unanswered if judgments else 0,
     )

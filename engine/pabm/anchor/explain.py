@@ -37,6 +37,7 @@ def explain(study: Study, offline: Study, grouping: Grouping, wanted: int | None
         motifs=() if behaviour is None else behaviour.motifs,
         motif_profiles=() if profiles is None else profiles.tolist(),
         contexts=tuple(context.phrase for context in persona.probes.contexts),
+        context_names=tuple(context.name for context in persona.probes.contexts),
         actions=tuple(action.phrase for action in persona.actions),
         context_profiles=() if actions is None else actions.tolist(),
         shown=study.sample[:_SHOWN].tolist(),

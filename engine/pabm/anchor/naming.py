@@ -1,6 +1,5 @@
 """A name and a sentence for each cluster."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +9,6 @@ from pabm.anchor.study import Study
 from pabm.arrays import Bools, Floats, Ints
 from pabm.data.synthesis.attributes import numbers_in
 
-_NOTABLE_CONTRAST = 0.03
 _NOTABLE_LEVEL = 0.08
 _NOTABLE_ATTRIBUTE = 0.45
 
@@ -36,7 +34,7 @@ def name_clusters(
         candidates, sentences = [mark.name for mark in marks], [mark.sentence for mark in marks]
         if profiles is not None and actions is not None:
             usual = np.average(actions, axis=0, weights=sizes)
-            candidates = [*_styles(study, actions[cluster], usual), *candidates]
+            candidates = [*_styles(study, profiles[cluster], actions[cluster], usual), *candidates]
             sentences.insert(0, f"These {noun} {_leading_motifs(study, profiles[cluster])}.")
         fresh = (name for name in candidates if name not in names)
         names.append(f"All {noun}" if len(sizes) == 1 else next(fresh, f"Group {cluster}"))
@@ -44,18 +42,23 @@ def name_clusters(
     return tuple(names), tuple(descriptions)
 
 
-def _styles(study: Study, actions: Floats, usual: Floats) -> Iterator[str]:
-    """Names for [contexts, actions], the most telling first."""
-    persona = study.respondent.persona
-    contrast = (actions - actions.mean(axis=0)) / _NOTABLE_CONTRAST
-    level = (actions - usual).mean(axis=0) / _NOTABLE_LEVEL
-    ranked = [(1.0, "steady everywhere")]
+def _styles(study: Study, profile: Floats, actions: Floats, usual: Floats) -> list[str]:
+    """Names for [motifs] and [contexts, actions], the most telling first."""
+    assert study.behaviour is not None
+    persona, leading = study.respondent.persona, study.behaviour.motifs[profile.argmax()].text
+    contrast, level = actions - actions.mean(axis=0), (actions - usual).mean(axis=0)
+    contrasts, levels = [], [(_NOTABLE_LEVEL, "steady everywhere")]
     for index, action in enumerate(persona.actions):
         overall = f"{action.adjective} overall" if level[index] > 0 else f"seldom {action.adjective}"
-        ranked.append((abs(level[index]), overall))
+        levels.append((abs(level[index]), overall))
+        # Between similar contrasts, take the one that the cluster's sentence starts with.
+        emphasis = 1.2 if leading.startswith(action.phrase) else 1
         for context, strength in zip(persona.probes.contexts, contrast[:, index], strict=True):
-            ranked.append((strength, f"{action.adjective} {context.phrase}"))
-    return (_capitalised(name) for strength, name in sorted(ranked, reverse=True) if strength >= 1)
+            contrasts.append((emphasis * strength, f"{action.adjective} {context.phrase}"))
+    by_contrast = [name for strength, name in sorted(contrasts, reverse=True) if strength > 0.01]
+    by_level = [name for strength, name in sorted(levels, reverse=True) if strength >= _NOTABLE_LEVEL]
+    changeable = profile[[motif.is_contrast for motif in study.behaviour.motifs]].sum() > 0.5
+    return [_capitalised(name) for name in (by_contrast if changeable else by_level + by_contrast)]
 
 
 def _leading_motifs(study: Study, profile: Floats) -> str:
@@ -83,11 +86,12 @@ def _marks(study: Study, members: Bools, scores: Floats) -> list[_Mark]:
             values, word = numbers_in(study.agents[column]), "High" if scores[index] > 0 else "Low"
             own, usual = np.nanmean(values[members]), np.nanmean(values)
             marks[column] = _Mark(
-                f"{word} {column}", f"Their mean {column} is {own:.3g}, against {usual:.3g}."
+                f"{word} {column}", f"Their mean {column} is {own:.3g}, against {usual:.3g} overall."
             )
         elif scores[index] > 0:
             marked = study.attributes[:, index] > 0
-            sentence = f"{marked[members].mean():.0%} have {column} {category}, against {marked.mean():.0%}."
+            own, usual = marked[members].mean(), marked.mean()
+            sentence = f"For {own:.0%} of them {column} is {category}, against {usual:.0%} of all."
             marks[column] = _Mark(f"{_capitalised(column)}: {category}", sentence)
     return list(marks.values())
 

@@ -30,6 +30,10 @@ class Motif(_Record):
     share: float
     """Of all agents' responses."""
 
+    @property
+    def is_contrast(self) -> bool:
+        return self.code.startswith(("DELTA", "GATE"))
+
 
 class ProbeRecord(_Record):
     """How a cluster's anchor met one scenario."""
@@ -74,6 +78,8 @@ class ClusterReport(_Record):
     motif_profiles: Matrix
     """[clusters][motifs] the paper's D."""
     contexts: tuple[str, ...]
+    """As phrases, such as `at home`."""
+    context_names: tuple[str, ...]
     actions: tuple[str, ...]
     context_profiles: tuple[Matrix, ...]
     """[clusters][contexts][actions] from 0 to 1; empty if the agents could not be probed."""

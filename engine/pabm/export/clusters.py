@@ -50,13 +50,18 @@ def motif_table(report: ClusterReport) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["cluster", "motif", "text", "scenario", "share", "overall_share"])
 
 
-def top_motifs(report: ClusterReport, count: int = 8) -> list[int]:
-    """The motifs that tell clusters apart: each cluster's most distinctive in turn, listed by cluster."""
-    if not report.motifs:
-        return []
-    excess = np.array(report.motif_profiles) - [motif.share for motif in report.motifs]
-    in_turn = np.argsort(-excess, axis=1, kind="stable").T.ravel().tolist()
-    return sorted(list(dict.fromkeys(in_turn))[:count], key=lambda motif: int(excess[:, motif].argmax()))
+def top_motifs(report: ClusterReport, count: int = 8) -> pd.DataFrame:
+    """Shares by motif text (rows) and cluster (columns). Motifs that read alike are added up.
+
+    It takes each cluster's most distinctive motif in turn, and lists them by cluster.
+    """
+    table = motif_table(report)
+    shares = table.pivot_table("share", "text", "cluster", "sum")
+    if shares.empty:
+        return shares
+    excess = (shares - table.pivot_table("overall_share", "text", "cluster", "sum")).to_numpy()
+    in_turn = list(dict.fromkeys(np.argsort(-excess, axis=0, kind="stable").ravel().tolist()))
+    return shares.iloc[sorted(in_turn[:count], key=lambda row: int(excess[row].argmax()))]
 
 
 def profile_table(report: ClusterReport) -> pd.DataFrame:
@@ -93,22 +98,25 @@ def judgment_table(report: ClusterReport) -> pd.DataFrame:
     return table.sort_values(["cluster", "compatibility"], ascending=[True, False], ignore_index=True)
 
 
-def comparison_table(scores: Sequence[MethodScore]) -> pd.DataFrame:
+def comparison_table(scores: Sequence[MethodScore], decimals: int = 4) -> pd.DataFrame:
     rows = [
         {"method": s.method, "clusters": s.clusters, **dict(s.quality), "agreement": s.agreement}
         for s in scores
     ]
-    return pd.DataFrame(rows).astype(dict.fromkeys(list(rows[0])[2:], float) | {"clusters": "Int64"})
+    table, numbers = pd.DataFrame(rows).astype({"clusters": "Int64"}), list(rows[0])[2:]
+    # Adding 0 turns a rounded -0 into 0.
+    table[numbers] = table[numbers].astype(float).round(decimals) + 0
+    return table
 
 
-def headline(clustering: Clustering) -> str:
+def headline(clustering: Clustering, weights: bool = True) -> str:
     """The method, the quality scores and the learned weights."""
     report, count = clustering.report, f"{clustering.count} cluster{'s' * (clustering.count > 1)}"
     if report is None:
         return f"{count}."
     scores = [f"{name} {value:z.2f}" for name, value in report.quality if value is not None]
     text = f"{report.method}: {', '.join([count, *scores])}."
-    if report.weights is not None:
+    if weights and report.weights is not None:
         text += " Learned weights: structure {:.2f}, contrastive {:.2f}, motifs {:.2f}.".format(
             *report.weights
         )
@@ -124,6 +132,8 @@ def caveats(dataset: Dataset, clustering: Clustering) -> list[str]:
     if made_up:
         amount = "The" if made_up == columns else "Some of the"
         notes.insert(0, f"{amount} traits behind these clusters are synthetic, so the clusters are too.")
+        if set(dataset.agents) - {"agent", *dataset.info.synthetic_attributes}:
+            notes[0] += " So is any link between their behaviour and the real attributes."
     elif not columns and clustering.count > 1 and dataset.info.synthetic_layers:
         layers = ", ".join(dataset.info.synthetic_layers)
         notes.insert(0, f"Contacts behind these clusters are synthetic ({layers}), so the clusters are too.")

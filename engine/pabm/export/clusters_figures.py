@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -22,15 +23,15 @@ _STYLE = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right
 
 
 def write_figures(
-    folder: Path, clustering: Clustering, motifs: list[int], scores: Sequence[MethodScore], caveat: str
+    folder: Path, clustering: Clustering, motifs: pd.DataFrame, scores: Sequence[MethodScore], caveat: str
 ) -> None:
-    """`motifs` are the ones to draw. A figure with nothing to show is not written."""
+    """`motifs` holds shares by motif and cluster. A figure with nothing to show is not written."""
     report = clustering.report
     assert report is not None
     with rc_context(_STYLE):  # type: ignore[arg-type]
         figures = {"cluster_stages": _stages(clustering, report)}
         if report.motifs:
-            figures["cluster_motifs"] = _motifs(clustering, report, motifs)
+            figures["cluster_motifs"] = _motifs(clustering, motifs)
             figures["cluster_profiles"] = _profiles(clustering, report)
         if scores:
             figures["cluster_methods"] = _methods(scores)
@@ -54,13 +55,13 @@ def _panels(title: str, count: int, clustering: Clustering, share: bool = False)
     return figure, list(figure.subplots(1, count, sharey=share, squeeze=False)[0])
 
 
-def _motifs(clustering: Clustering, report: ClusterReport, motifs: list[int]) -> Figure:
+def _motifs(clustering: Clustering, motifs: pd.DataFrame) -> Figure:
     figure, (axes,) = _panels("The motifs that tell the clusters apart", 1, clustering)
     width = 0.8 / clustering.count
     for cluster, colour in enumerate(cluster_colours(clustering.count)):
         places = np.arange(len(motifs)) - 0.4 + width * (cluster + 0.5)
-        axes.bar(places, np.array(report.motif_profiles[cluster])[motifs], width, color=colour)
-    labels = [f"{textwrap.fill(report.motifs[m].text, 15)}\n({report.motifs[m].scenario})" for m in motifs]
+        axes.bar(places, motifs[cluster], width, color=colour)
+    labels = [textwrap.fill(text, 15) for text in motifs.index]
     axes.set_xticks(range(len(motifs)), labels, fontsize=7.5)
     axes.set_ylabel("Share of the cluster's responses")
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))

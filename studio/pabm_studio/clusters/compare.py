@@ -26,7 +26,7 @@ class ComparePage(QWidget):
         self.view = FrameView("Click Compare to score ANCHOR against its ablations and the other methods.")
         self.start, self.use = QPushButton("Compare"), QPushButton("Use for the next run")
         self.status = muted_label(_HINT)
-        self.status.setFixedWidth(170)
+        self.status.setFixedWidth(self.use.sizeHint().width())
         side = QVBoxLayout()
         for widget in (self.start, self.use, self.status):
             side.addWidget(widget)
@@ -52,7 +52,10 @@ class ComparePage(QWidget):
 
     def _show(self, scores: list[MethodScore]) -> None:
         self.scores = scores
-        self.view.set_frame(comparison_table(scores).round(2) if scores else self.view.frame.head(0), _TIPS)
+        self.view.set_frame(comparison_table(scores, 2) if scores else self.view.frame.head(0), _TIPS)
+        header = self.view.horizontalHeader()
+        for column in range(1, header.count()):
+            header.setSectionResizeMode(column, header.ResizeMode.Stretch)
         self._enable()
 
     def _forget(self) -> None:

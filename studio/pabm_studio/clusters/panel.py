@@ -116,9 +116,8 @@ class ClustersPanel(QWidget):
         if shown is None:
             self.summary.clear()
             return
-        self.summary.setText(
-            " ".join([*caveats(shown.dataset, shown.clustering), headline(shown.clustering)])
-        )
+        scores = headline(shown.clustering, weights=isinstance(page, StagesPage))
+        self.summary.setText(" ".join([*caveats(shown.dataset, shown.clustering), scores]))
         if isinstance(page, Page) and self._drawn.get(page) != shown:
             self._drawn[page] = shown
             page.draw(shown)

@@ -1,6 +1,5 @@
 """The pages that are plots: profiles across contexts, and the agents after each stage."""
 
-import textwrap
 from typing import Any
 
 import numpy as np
@@ -72,26 +71,23 @@ class _PlotRow(Page):
             item = QListWidgetItem(swatch(colour), shown.title(cluster), self.legend)
             item.setToolTip(tooltip(shown.clustering.descriptions[cluster]))
         self.legend.setCurrentRow(-1 if shown.selected is None else shown.selected)
-        self.legend.setFixedWidth(min(self.legend.sizeHintForColumn(0) + 20, 230))
+        self.legend.setFixedWidth(min(self.legend.sizeHintForColumn(0) + 20, 190))
 
 
 class ContextsPage(_PlotRow):
     def draw(self, shown: Shown) -> None:
         report, profiles = shown.report, np.array(shown.report.context_profiles)
         titles = [f"{action} (0 to 1)" for action in report.actions] if profiles.size else []
-        ticks = [
-            (place, textwrap.fill(text, 9, break_long_words=False))
-            for place, text in enumerate(report.contexts)
-        ]
+        ticks = list(enumerate(report.context_names))
         for index, plot in enumerate(self._blank_plots(shown, titles)):
             for cluster, colour in enumerate(shown.colours):
                 ink = faded(colour, shown.opacity(cluster))
                 marks = {"symbol": "o", "symbolSize": 7, "symbolBrush": ink, "symbolPen": None}
                 plot.plot(profiles[cluster, :, index], pen=pg.mkPen(ink, width=2), antialias=True, **marks)
             plot.getAxis("bottom").setTicks([ticks])
-            plot.getAxis("bottom").setHeight(2 * self.fontMetrics().height() + 6)
-            plot.getAxis("left").setStyle(maxTickLevel=0)
-            plot.setXRange(-0.3, len(ticks) - 0.5, padding=0)
+            plot.getAxis("bottom").setStyle(hideOverlappingLabels=False, textFillLimits=[(0, 2)])
+            plot.getAxis("left").setStyle(maxTickLevel=0, hideOverlappingLabels=True)
+            plot.setXRange(-0.4, len(ticks) - 0.25, padding=0)
             plot.setYRange(profiles.min() - 0.03, profiles.max() + 0.03)
 
 
@@ -102,7 +98,7 @@ class StagesPage(_PlotRow):
         inks = [pg.mkBrush(faded(colour, 0.8 * shown.opacity(c))) for c, colour in enumerate(shown.colours)]
         anchors = np.isin(agents, shown.clustering.anchors)
         sample = f"{len(agents):,} of {shown.dataset.size:,} agents"
-        tip = f"{sample} on the stage's two principal axes, in their final clusters' colours. Anchors are ringed."
+        tip = f"{sample} on the stage's two principal axes, coloured by final cluster. Anchors are ringed."
         for plot, stage in zip(self._blank_plots(shown, [s.title for s in stages]), stages, strict=True):
             points = np.array(stage.points)
             dots = pg.ScatterPlotItem(

@@ -78,8 +78,8 @@ class MotifsPage(Page):
     def draw(self, shown: Shown) -> None:
         report, table, header = shown.report, self.table, self.table.horizontalHeader()
         motifs = top_motifs(report, len(report.motifs))
-        table.setVisible(bool(motifs))
-        self._empty.setVisible(not motifs)
+        table.setVisible(not motifs.empty)
+        self._empty.setVisible(motifs.empty)
         table.setRowCount(len(motifs))
         table.setColumnCount(1 + shown.clustering.count)
         table.setHorizontalHeaderItem(0, QTableWidgetItem("Share of responses in which they…"))
@@ -88,15 +88,14 @@ class MotifsPage(Page):
             title.setToolTip(tooltip(shown.title(cluster)))
             table.setHorizontalHeaderItem(1 + cluster, title)
             header.setSectionResizeMode(1 + cluster, _Resize.Stretch)
-        greatest = max(map(max, report.motif_profiles), default=1)
-        for row, index in enumerate(motifs):
-            motif = report.motifs[index]
-            tip = (
-                f"{motif.code}: {motif.text}\n{motif.share:.0%} of all responses, most to '{motif.scenario}'"
+        greatest = motifs.to_numpy(float).max(initial=0)
+        for row, (text, shares) in enumerate(motifs.iterrows()):
+            alike = (motif for motif in report.motifs if motif.text == text)
+            tip = "\n".join(
+                f"{m.code}: {m.share:.0%} of all responses, most to '{m.scenario}'" for m in alike
             )
-            table.put(row, 0, f"{motif.text} ({motif.scenario})", tip)
-            for cluster, colour in enumerate(shown.colours):
-                share = report.motif_profiles[cluster][index]
+            table.put(row, 0, text, tip)
+            for cluster, (share, colour) in enumerate(zip(shares, shown.colours, strict=True)):
                 see_through = f"#{round(255 * shown.opacity(cluster)):02x}{colour[1:]}"
                 table.put(row, 1 + cluster, f"{share:.0%}", tip, [(share / greatest, see_through)])
         header.setMinimumSectionSize(80)
@@ -114,7 +113,6 @@ class _RecordsPage(Page):
     def __init__(self, placeholder: str, agent_column: str) -> None:
         super().__init__()
         self.view, self._agent_column = FrameView(placeholder), agent_column
-        self.view.horizontalHeader().setStretchLastSection(True)
         self.view.row_clicked.connect(self._chosen)
         _stack(self, self.view)
 
@@ -122,7 +120,7 @@ class _RecordsPage(Page):
         self._ids = shown.dataset.agents["agent"]
         if shown.selected is not None:
             table = table[table["cluster"] == shown.selected]
-        self.view.set_frame(table.round(2), tips)
+        self.view.set_frame(table.round(2).assign(cluster=table["cluster"].map(shown.title)), tips)
 
     def _chosen(self, row: int) -> None:
         self.agent_chosen.emit(int((self._ids == self.view.frame[self._agent_column].iloc[row]).argmax()))

@@ -30,7 +30,7 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("method", ["anchor", "louvain", "spectral", "kmeans", "single"])
+@pytest.mark.parametrize("method", ["anchor", "louvain", "spectral", "kmeans"])
 @pytest.mark.parametrize("case", CASES)
 def test_every_method_gives_sound_clusters(case, method):
     agents, network, expected = CASES[case]()

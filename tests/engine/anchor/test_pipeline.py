@@ -122,7 +122,7 @@ def test_a_judges_answers_decide_the_clusters_in_a_fixed_number_of_calls():
     assert all(r.source.startswith("age judge") for r in (*found.report.probes, *found.report.judgments))
 
 
-def test_a_silent_judge_falls_back_visibly_and_is_not_cached(dataset, cached_files):
+def test_a_silent_judge_falls_back_visibly_and_a_judge_bypasses_the_cache(dataset, cached_files):
     judge = AgeJudge(silent=True)
     found = cluster(dataset.agents, dataset.network, judge=judge, cache=True)
     assert np.array_equal(found.labels, clustered_outbreak().labels)

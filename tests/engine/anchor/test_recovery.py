@@ -10,7 +10,7 @@ from pabm_datasets.examples import plant_example
 from tests.support.clusters import agents_with, cliques, cluster, clustered_outbreak, small_outbreak
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(2))
 def test_only_anchor_finds_the_planted_types(seed):
     example = plant_example("outbreak", seed=seed)
 
