@@ -10,10 +10,12 @@ from pabm.data.importers.presets import DISEASES, disease_periods
 from pabm.data.importers.preview import Preview, Previewer
 from pabm.data.importers.summary import summary
 from pabm.data.tables.table import OpenQuestion
+from pabm.domains.epidemic.tools import USUAL_DISEASE
 from pabm.settings.scenario import Event
 
 __all__ = [
     "DISEASES",
+    "USUAL_DISEASE",
     "ContextFile",
     "Event",
     "ImportOptions",

@@ -10,7 +10,7 @@ from pabm import Dataset, InputError
 from pabm.frontend.importing import Event, read_events_for
 from pabm_studio.common.frame_view import FrameView
 from pabm_studio.common.text import muted_label, plain_label, tooltip
-from pabm_studio.importing.fields import Choice, Day, Number, Text, Tick, answered, choose_file, ok_and_cancel
+from pabm_studio.importing.fields import Choice, Day, Number, OkAndCancel, Text, Tick, answered, choose_file
 
 _COLUMNS = ("Starts", "Ends", "Announced", "Kind", "Strength", "What happened")
 
@@ -37,7 +37,7 @@ class EventsEditor(QDialog):
         self.add.clicked.connect(self._add)
         self.remove.clicked.connect(self._remove)
         from_file.clicked.connect(self._add_from_file)
-        self.buttons = ok_and_cancel(self, "Save")
+        self.buttons = OkAndCancel(self, "Save")
         actions = QHBoxLayout()
         for button in (self.add, self.remove, from_file):
             actions.addWidget(button)
@@ -118,7 +118,7 @@ class EventsEditor(QDialog):
         self.end.setEnabled(self.has_end.get())
         self.announced.setEnabled(self.is_announced.get())
         self.message.setText(problem)
-        self.buttons.buttons()[0].setEnabled(not problem)
+        self.buttons.ok.setEnabled(not problem)
 
     def _store(self) -> None:
         assert self._current is not None

@@ -5,8 +5,8 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QDate, Qt, Signal
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtCore import QDate, QTimer, Signal
+from PySide6.QtGui import QFocusEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -105,6 +105,11 @@ class Number(QDoubleSpinBox):
         self.setValue(self.minimum() if value is None else value)
         self.blockSignals(False)
 
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        # Digits cannot be typed into the words for "unset", so typing replaces them.
+        QTimer.singleShot(0, self, self.selectAll)
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
 
@@ -173,12 +178,14 @@ def choose_file(parent: QWidget | None, title: str) -> Path | None:
     return Path(name) if name else None
 
 
-def ok_and_cancel(dialog: QDialog, ok: str) -> QDialogButtonBox:
-    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel, Qt.Orientation.Horizontal)
-    buttons.addButton(ok, QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
-    buttons.accepted.connect(dialog.accept)
-    buttons.rejected.connect(dialog.reject)
-    return buttons
+class OkAndCancel(QDialogButtonBox):
+    def __init__(self, dialog: QDialog, ok: str) -> None:
+        super().__init__()
+        self.ok = self.addButton(ok, QDialogButtonBox.ButtonRole.AcceptRole)
+        self.ok.setDefault(True)
+        self.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
+        self.accepted.connect(dialog.accept)
+        self.rejected.connect(dialog.reject)
 
 
 def answered(dialog: QDialog) -> bool:

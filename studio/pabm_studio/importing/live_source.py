@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from PySide6.QtWidgets import QDialog, QFormLayout, QWidget
 
 from pabm_studio.common.text import muted_label
-from pabm_studio.importing.fields import Choice, Day, Text, answered, ok_and_cancel
+from pabm_studio.importing.fields import Choice, Day, OkAndCancel, Text, answered
 
 _EXAMPLES = {"wikipedia": "Solar eclipse, de:Wetter, or the article's address", "fred": "SP500, NASDAQCOM, …"}
 _HOSTS = {"wikipedia": "wikimedia.org", "fred": "fred.stlouisfed.org"}
@@ -26,7 +26,7 @@ class LiveSourceDialog(QDialog):
         self.subject, self.start, self.end, self.message = Text(), Day(), Day(), muted_label()
         self.end.put(date.today() - timedelta(days=1))
         self.start.put(date.today() - timedelta(days=120))
-        self.buttons = ok_and_cancel(self, "Download")
+        self.buttons = OkAndCancel(self, "Download")
         form = QFormLayout(self)
         for label, field in (
             ("Source", self.service),
@@ -50,4 +50,4 @@ class LiveSourceDialog(QDialog):
         self.message.setText(
             f"Downloaded from {_HOSTS[service]}." if in_order else "The last day is before the first."
         )
-        self.buttons.buttons()[0].setEnabled(in_order and self.subject.get() is not None)
+        self.buttons.ok.setEnabled(in_order and self.subject.get() is not None)

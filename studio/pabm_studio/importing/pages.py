@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import Signal
 
-from pabm.frontend.importing import DISEASES, ContextFile, ImportOptions, JoinedFiles, Preview
+from pabm.frontend.importing import DISEASES, USUAL_DISEASE, ContextFile, ImportOptions, JoinedFiles, Preview
 from pabm_studio.common.text import muted_label
 from pabm_studio.importing.fields import Choice, Days, File, Number, Text, Tick
 from pabm_studio.importing.form import Form
@@ -180,16 +180,19 @@ class PopulationPage(Form):
         tip = "The last days are shown, but left out of the fit and forecast through."
         self.add("incomplete_days", "Incomplete last days", Number(0, 365), tip, (*_OUTBREAK, "attention"))
         self.add_line(
-            muted_label("Are reports for the last days still coming in? They look like a decline."), _OUTBREAK
+            muted_label("Days whose reports are still coming in would pass for a decline."), _OUTBREAK
         )
-        presets = {"Typical respiratory infection": None} | {name.capitalize(): name for name in DISEASES}
+        presets = {"Typical respiratory infection": None} | {
+            name.upper() if "-" in name else name.capitalize(): name for name in DISEASES
+        }
         self.preset = self.add("preset", "Disease", Choice(presets), "Fills in typical periods.", _OUTBREAK)
         self.preset.activated.connect(self._apply_preset)
         for name, (label, lowest, highest, tip) in _PERIODS.items():
-            self.add(name, label, Number(lowest, highest, "Default", " days", 1), tip, _OUTBREAK)
+            usual = f"{getattr(USUAL_DISEASE, name):.1f} days, by default"
+            self.add(name, label, Number(lowest, highest, usual, " days", 1), tip, _OUTBREAK)
         self.section("Agents", _DATED)
         tip = "Left out: 100,000 for an outbreak, 100 traders, or 250 people. Fewer run faster."
-        self.add("agents", "Number of agents", Number(1, 1e7, "Usual"), tip, _DATED)
+        self.add("agents", "Number of agents", Number(1, 1e7, "The usual number"), tip, _DATED)
         tip = "Only the first cases, with exposure dated back, as in the paper. This uses hindsight."
         self.add("cohort", "Closed cohort of", Number(1, 1e7, "None: an open population"), tip, _CASES)
         self.section("Your other files, if any")
@@ -197,15 +200,20 @@ class PopulationPage(Form):
         self.add(
             "network file",
             "Network",
-            File("Edge list, GraphML, GEXF, GML"),
+            File("Edge list or graph"),
             "Replaces synthetic contacts.",
             _DATED,
         )
-        self.add("events file", "Events", File("start, kind, strength, text"), "They can be edited later.")
+        self.add(
+            "events file",
+            "Events",
+            File("Dates and words"),
+            "Columns: start, end, announced, kind, strength, text.",
+        )
         self.add(
             "context file",
             "Context",
-            File("Mobility, stringency, VIX, …"),
+            File("Mobility, VIX, …"),
             "Dates, and a column each.",
             _DATED,
         )

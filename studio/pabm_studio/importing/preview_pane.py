@@ -102,5 +102,5 @@ class PreviewPane(QWidget):
             return f"“{words}”" if words else flag[0]
 
         return re.sub(
-            r"--([a-z-]+)( DATE)?", label, text.replace(f"{path.parent}/", "") if path.name else text
+            r"--([a-z-]+)( DATE)?", label, text.replace(str(path), path.name) if path.name else text
         )

@@ -8,7 +8,7 @@ from pabm import Dataset, InputError
 from pabm.frontend.importing import import_options, mark_unknown
 from pabm_studio.common.text import muted_label, plain_label
 from pabm_studio.importing.curve import SeriesCurve
-from pabm_studio.importing.fields import Days, answered, ok_and_cancel
+from pabm_studio.importing.fields import Days, OkAndCancel, answered
 
 
 def edit_unknown_days(parent: QWidget | None, dataset: Dataset) -> Dataset | None:
@@ -21,7 +21,7 @@ class UnknownDaysDialog(QDialog):
         super().__init__(parent, windowTitle="Mark days as unknown")
         self._dataset = self.marked = dataset
         self.curve, self.days, self.message = SeriesCurve(), Days("Or type them: YYYY-MM-DD"), plain_label()
-        self.buttons = ok_and_cancel(self, "Mark as unknown")
+        self.buttons = OkAndCancel(self, "Mark as unknown")
         advice = (
             "Click the days that are not to be trusted, such as a backlog or a correction. Their values are "
             "removed from the dataset, and so from every fit and score. Scroll to zoom."
@@ -47,6 +47,6 @@ class UnknownDaysDialog(QDialog):
         except InputError as error:
             days = ()
             self.message.setText(str(error))
-        self.buttons.buttons()[0].setEnabled(bool(days))
+        self.buttons.ok.setEnabled(bool(days))
         weekly = info.interval == "week"
         self.curve.show_series(dataset.observed["value"], info.unit, weekly, days, info.incomplete_days)

@@ -68,13 +68,14 @@ class ImportWizard(QDialog):
         self.pages, self.body = QStackedWidget(), QStackedWidget()
         self.pages.addWidget(self.reading)
         self.pages.addWidget(self.population)
-        self.pages.setFixedWidth(self.fontMetrics().averageCharWidth() * 58)
+        self.pages.setFixedWidth(self.fontMetrics().averageCharWidth() * 63)
         work = QWidget()
         halves = QHBoxLayout(work)
         halves.setContentsMargins(0, 0, 0, 0)
         halves.addWidget(self.pages)
         halves.addWidget(self.preview, 1)
-        self.body.addWidget(self._drop_zone())
+        self.zone = self._drop_zone()
+        self.body.addWidget(self.zone)
         self.body.addWidget(work)
         names = ("Other file…", "Cancel", "Back", "Next")
         self.other, self.cancel, self.back, self.next = (
@@ -96,7 +97,7 @@ class ImportWizard(QDialog):
         what = (
             "The newer export replaces this dataset's data. Its columns, events and settings are kept."
             if self._updating
-            else "A line list, daily or weekly counts, a price export, page views, Google Trends, or a network.\n"
+            else "A line list, counts, a price export, page views, Google Trends, or a network.\n"
             "CSV, TSV, Excel, Parquet, GraphML, GEXF or GML, just as it was saved."
         )
         choose = QPushButton("Choose a file…")
@@ -136,7 +137,7 @@ class ImportWizard(QDialog):
         self._refresh()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if any(url.isLocalFile() for url in event.mimeData().urls()[:1]) and self.body.isEnabled():
+        if any(url.isLocalFile() for url in event.mimeData().urls()[:1]) and self.zone.isEnabled():
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
@@ -270,7 +271,7 @@ class ImportWizard(QDialog):
         self.cancel.setEnabled(not self._saving)
         self.other.setVisible(self._previewer is not None)
         self.other.setEnabled(free)
-        self.body.widget(0).setEnabled(not self._updating or self._before is not None)  # type: ignore[union-attr]
+        self.zone.setEnabled(not self._updating or self._before is not None)
 
 
 def _open_for_update(folder: Path) -> tuple[Dataset, ImportOptions]:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pabm.data.importers.attributes import identifiers, known_when_reported, read_attributes
+from pabm.data.importers.checks import warn_of_counts
 from pabm.data.importers.links import trace_links
 from pabm.data.importers.notes import Notes
 from pabm.data.importers.options import ImportOptions
@@ -47,6 +48,8 @@ def read_cases(table: Table, options: ImportOptions) -> Reading:
     links = trace_links(cases, cells[0], cells[1], every["case"].drop(chosen.index), notes)
     counts = cases["confirmed"].value_counts().reindex(days, fill_value=0).astype(float)
 
+    if not options.cohort:
+        warn_of_counts(counts, options, notes)
     disease = options.disease
     if roles["confirmed"] == roles.get("onset"):
         notes.append(f"There is no confirmation date, so cases count from their onset, {roles['onset']!r}.")

@@ -17,16 +17,24 @@ from pabm.data.importers.reading import Reading
 from pabm.data.importers.roles import all_headers, find_header, find_role
 from pabm.data.importers.series import dated_values
 from pabm.data.importers.shapes import by_rows, date_column, numeric_columns
+from pabm.data.importers.span import selected_rows
 from pabm.data.importers.weeks import at_week_ends
 from pabm.data.tables.dates import read_dates
 from pabm.data.tables.reading import read_table
-from pabm.data.tables.table import Table, listed
+from pabm.data.tables.table import OpenQuestion, Table, listed
 from pabm.domains.spec import Domain
 from pabm.errors import InputError
 from pabm.limits import MAX_AGENTS, require_at_most
 from pabm.settings.scenario import Event
 
 _MOST_CONTEXT_COLUMNS = 40
+# These options belong to the main file, so a joined file needs other advice.
+_FIXES = {
+    "sheet": "Save the sheet as a file of its own.",
+    "select": "Keep one row a date, or give --select, which applies to context files too.",
+    "sum_rows": "Keep one row a date.",
+    "columns": "For a context series, name one as FILE#COLUMN. In a network, call them source and target.",
+}
 
 
 @dataclass(frozen=True)
@@ -59,7 +67,17 @@ def read_joined(
     files: JoinedFiles, options: ImportOptions, domain: Domain, kept: Joined, notes: Notes
 ) -> Joined:
     """`kept` is what an earlier import joined. A file replaces its own part of that."""
-    joined = kept
+    try:
+        return _read_each(files, options, domain, kept, notes)
+    except OpenQuestion as question:
+        if question.option not in _FIXES:
+            raise
+        raise InputError(f"{question.problem} {_FIXES[question.option]}") from question
+
+
+def _read_each(
+    files: JoinedFiles, options: ImportOptions, domain: Domain, joined: Joined, notes: Notes
+) -> Joined:
     if files.agents is not None:
         table = read_table(files.agents, all_headers({}))
         joined = replace(joined, agents=read_agents(table, options.decimal_mark, notes))
@@ -135,7 +153,9 @@ def read_event_file(path: Path, domain: Domain, date_format: str | None, notes: 
 
 
 def read_context(file: ContextFile, options: ImportOptions, notes: Notes) -> dict[str, pd.Series]:
-    table = by_rows(read_table(file.path, all_headers({"value": file.column or ""})))
+    table = read_table(file.path, all_headers({"value": file.column or ""}))
+    select = {header: value for header, value in options.select.items() if table.find([header])}
+    table = by_rows(selected_rows(table, options.changed(select=select)))
     date = date_column(table)
     if file.column is not None:
         columns = [find_header(table, file.column)]

@@ -107,7 +107,7 @@ def _guess_domain(table: Table, date: str) -> str:
             return domain
     with suppress(OpenQuestion):
         days = read_dates(table, [date]).columns[date]
-        if set(days.dt.dayofweek.dropna()) == set(range(5)) and len(days) > 10:
+        if set(days.dt.day_of_week.dropna()) == set(range(5)) and len(days) > 10:
             return "finance"
     return "attention"
 

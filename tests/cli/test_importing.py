@@ -1,0 +1,65 @@
+import sys
+
+import numpy as np
+import pytest
+
+from pabm.data.folder import load_dataset
+from pabm_cli.main import main
+from tests.support.tables import daily, write
+
+
+@pytest.fixture
+def pabm(monkeypatch, capsys, tmp_path):
+    """Runs a command in a scratch folder, and gives its exit status and all that it printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(command):
+        monkeypatch.setattr(sys, "argv", ["pabm", *command.split()])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, "".join(capsys.readouterr())
+
+    return run
+
+
+def test_import_mark_and_update(pabm, tmp_path):
+    write(tmp_path, daily([5, 9, 14, 14, 22], header="Tag,Summe"))
+    write(tmp_path, daily(["1,7"], header="day,a,b"), "more.csv")
+    status, printed = pabm(
+        "import series table.csv --domain epidemic --out d --column value=summe --cumulative --population 40 "
+        "--incomplete-days 1 --disease measles --infectious-days 3 --context mobility=more.csv#b"
+    )
+    assert (status, "with 22 cases" in printed) == (0, True)
+    assert pabm("import mark-unknown d 2021-03-02")[0] == 0
+    write(tmp_path, daily([5, 9, 14, 14, 23, 30], header="Tag,Summe"))
+    assert pabm("import update d table.csv")[0] == 0
+    dataset = load_dataset(tmp_path / "d")
+    np.testing.assert_array_equal(dataset.values, [5, np.nan, 5, 0, 9, np.nan])
+    disease = dataset.info.disease
+    assert (dataset.size, disease.incubation_days, disease.infectious_days) == (40, 11, 3)
+    assert dataset.observed["mobility"].iloc[0] == 7
+
+
+def test_a_cohort_and_a_network(pabm, tmp_path):
+    write(tmp_path, "id,date,infector\na,03/04/2020,\nb,05/04/2020,zz9")
+    status, printed = pabm("import cases table.csv --out c --cohort 2 --date-format %d/%m/%Y")
+    assert (status, "zz9 in row 3" in printed, load_dataset(tmp_path / "c").days) == (0, True, 3)
+    write(tmp_path, "a b\nb c")
+    assert "3 agents and 2 contacts" in pabm("import network table.csv --domain adoption --out n")[1]
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("import cases table.csv --out d", "--date-format day-first"),
+        ("import cases absent.csv --out d", "absent.csv does not exist"),
+        ("import cases table.csv --out d --column id", "ROLE=HEADER"),
+        ("import cases table.csv --out d --end 3/4/20", "--end cannot be '3/4/20'"),
+        ("import series table.csv --out d --domain weather", "epidemic, finance or attention"),
+        ("fetch singapore --out d --from .", "must hold outbreak/singapore-cases.csv"),
+    ],
+)
+def test_bad_input_exits_with_2_and_writes_nothing(pabm, tmp_path, command, message):
+    write(tmp_path, "id,date\na,03/04/2020")
+    status, printed = pabm(command)
+    assert (status, message in printed, (tmp_path / "d").exists()) == (2, True, False)

@@ -1,0 +1,119 @@
+from datetime import date
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QDate, QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+
+from pabm.data.folder import load_dataset
+from pabm_studio.importing.events import EventsEditor
+from pabm_studio.importing.live_source import LiveSourceDialog
+from pabm_studio.importing.unknown_days import UnknownDaysDialog
+from pabm_studio.importing.wizard import ImportWizard
+from tests.support.tables import daily, tiny_dataset, write
+
+CASES = "id,Befund,Geburt\n" + "".join(f"{n},0{n}/04/2020,01/01/1990\n" for n in range(1, 7))
+
+
+@pytest.fixture
+def settle(qtbot):
+    return lambda wizard: qtbot.waitUntil(
+        lambda: not (wizard.worker.busy or wizard.pause.isActive()), timeout=60_000
+    )
+
+
+def shown(qtbot, dialog):
+    qtbot.addWidget(dialog)
+    dialog.show()
+    return dialog
+
+
+def choose(choice, text):
+    choice.setCurrentText(text)
+    choice.activated.emit(choice.currentIndex())
+
+
+def finish(wizard, settle):
+    while wizard.isVisible() and wizard.next.isEnabled() and not wizard.preview.problem.isVisible():
+        wizard.next.click()
+        settle(wizard)
+    return load_dataset(wizard.folder)
+
+
+def test_a_line_list_is_dropped_answered_for_imported_and_updated(qtbot, settle, tmp_path):
+    wizard = shown(qtbot, ImportWizard(None))
+    wizard.pause.setInterval(0)
+    dropped = QMimeData()
+    dropped.setUrls([QUrl.fromLocalFile(write(tmp_path, CASES))])
+    wizard.dropEvent(QDropEvent(QPointF(), Qt.CopyAction, dropped, Qt.NoButton, Qt.NoModifier))
+    settle(wizard)
+    assert (wizard.reading.kind.get(), wizard.next.isEnabled()) == ("cases", False)
+    choose(wizard.reading.roles["confirmed"], "Befund")
+    settle(wizard)
+    assert "is ambiguous" in wizard.preview.problem.text()
+    assert "--" not in wizard.preview.problem.text()
+    assert wizard.preview.buttons[0].text() == "Day first"
+    wizard.preview.buttons[0].click()
+    settle(wizard)
+    assert "6 days from 2020-04-01" in wizard.preview.summary.text()
+
+    wizard.preview.curve.day_clicked.emit(date(2020, 4, 2))
+    choose(wizard.population.preset, "Measles")
+    wizard.population.fields["population"].setValue(60)
+    wizard.population.fields["incomplete_days"].setValue(2)
+    settle(wizard)
+    assert wizard.preview.curve.incomplete.isVisible()
+    dataset = finish(wizard, settle)
+    np.testing.assert_array_equal(dataset.values, [1, np.nan, 1, 1, np.nan, np.nan])
+    assert (dataset.size, dataset.info.disease.incubation_days) == (60, 11)
+
+    update = shown(qtbot, ImportWizard(None, write(tmp_path, CASES + "7,08/04/2020,\n"), wizard.folder))
+    settle(update)
+    updated = finish(update, settle)
+    np.testing.assert_array_equal(updated.values, [1, np.nan, 1, 1, 1, 1, np.nan, np.nan])
+    assert (update.folder, updated.size, updated.info.disease) == (wizard.folder, 60, dataset.info.disease)
+
+
+def test_a_bad_joined_file_loses_no_answer(qtbot, settle, tmp_path):
+    wizard = shown(qtbot, ImportWizard(None, write(tmp_path, daily([10, 11, 12], header="Date,Close"))))
+    settle(wizard)
+    assert wizard.reading.kind.get() == "finance"
+    wizard.population.fields["events file"].put(tmp_path / "absent.csv")
+    for _ in range(2):
+        wizard.next.click()
+    settle(wizard)
+    assert "absent.csv does not exist" in wizard.preview.problem.text()
+    assert (wizard.isVisible(), wizard.next.isEnabled(), wizard.folder) == (True, True, None)
+
+
+def test_events_are_added_edited_and_removed(qtbot):
+    dataset = tiny_dataset()
+    editor = shown(qtbot, EventsEditor(None, dataset))
+    editor.remove.click()
+    editor.add.click()
+    qtbot.keyClicks(editor.text, "<b>Masks")
+    editor.has_end.click()
+    editor.end.setDate(QDate(2021, 3, 1))
+    assert not editor.buttons.ok.isEnabled()
+    editor.end.setDate(QDate(2021, 3, 9))
+    kept, added = editor.events
+    assert (editor.buttons.ok.isEnabled(), kept) == (True, dataset.events[1])
+    assert (added.start.day, added.end.day, added.kind, added.text) == (5, 9, "restriction", "<b>Masks")
+
+
+def test_a_click_on_the_curve_marks_its_day(qtbot):
+    counts = tiny_dataset(info=tiny_dataset().info.model_copy(update={"evidence": "reports"}))
+    dialog = shown(qtbot, UnknownDaysDialog(None, counts))
+    curve = dialog.curve
+    curve.grab()
+    times, values = curve.line.getData()
+    point = curve.mapFromScene(curve.getViewBox().mapViewToScene(QPointF(times[3], values[3])))
+    qtbot.mouseClick(curve.viewport(), Qt.LeftButton, pos=point)
+    np.testing.assert_array_equal(dialog.marked.values, [1, np.nan, 0, np.nan, 0])
+
+
+def test_a_live_source_needs_a_name(qtbot):
+    dialog = shown(qtbot, LiveSourceDialog(None))
+    assert not dialog.buttons.ok.isEnabled()
+    qtbot.keyClicks(dialog.subject, "Owl")
+    assert (dialog.buttons.ok.isEnabled(), dialog.request()[0]) == (True, "wikipedia:Owl")
