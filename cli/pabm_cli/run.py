@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from pabm import Simulation, write_outputs
+from pabm import Progress, Run, Simulation, write_outputs
+from pabm.frontend.keeping import baseline_of, exposure_on, pairs_of, verdict, write_report
 from pabm.frontend.llm import estimate_usage
 from pabm.frontend.runs import headline, require_writable
 from pabm_cli.options import ConfigOption, DatasetArgument, OutOption, SeedOption, SetOption, settings_from
@@ -24,22 +25,43 @@ def run(
     ] = None,
     config: ConfigOption = None,
     overrides: SetOption = None,
+    report: Annotated[bool, typer.Option("--report", help="Also write report.html.")] = False,
 ) -> None:
-    """Simulate a dataset, and write its tables, forecasts, figures and run file."""
+    """Simulate a dataset, and write its tables, forecasts, figures and run file.
+
+    With interventions or events in the settings, a baseline without them is run too, and compared.
+    """
     settings = settings_from(
         config, overrides, days=days, replicates=replicates, seed=seed, free_from=free_from
     )
     started = time.perf_counter()
     with Simulation(open_dataset(dataset), settings) as simulation:
-        simulation.run.timings["load"] = time.perf_counter() - started
+        result = simulation.run
+        result.timings["load"] = time.perf_counter() - started
         require_writable(out_folder)
         if settings.reasoner == "llm":
-            err.print(str(estimate_usage(simulation.run.dataset, settings)))
+            err.print(str(estimate_usage(result.dataset, settings)))
         with progress_bar() as progress:
-            write_outputs(simulation.finish(progress), out_folder, progress)
-        for note in simulation.run.notes:
-            out.print(f"Note: {note}")
-        out.print(str(simulation.usage or "Reasoner: rules (offline)."))
-    if answer := headline(simulation.run):
-        out.print(answer)
+            simulation.finish(progress)
+            remarks = [f"Note: {note}" for note in result.notes]
+            remarks.append(str(simulation.usage or "Reasoner: rules (offline)."))
+            if (baseline := baseline_of(result, simulation.usage)) is not None:
+                remarks += _run_baseline(result, baseline, progress)
+            write_outputs(result, out_folder, progress)
+            if report:
+                write_report(result, out_folder / "report.html", progress, source=dataset)
+    for line in filter(None, [*remarks, headline(result), *map(verdict, pairs_of(result))]):
+        out.print(line)
     out.print(f"Tables and figures are in {out_folder}")
+
+
+def _run_baseline(result: Run, baseline: Run, progress: Progress) -> list[str]:
+    """Returns what the user should know about it."""
+    with Simulation(baseline) as simulation:
+        result.scenarios["Baseline"] = simulation.finish(progress)
+        remarks = [f"Note on the baseline: {note}" for note in baseline.notes if note not in result.notes]
+        if simulation.usage:
+            remarks.append(f"Baseline: {simulation.usage}")
+    if exposure := exposure_on(result, len(result.snapshots)):
+        remarks.append(str(exposure))
+    return remarks

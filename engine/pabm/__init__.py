@@ -3,9 +3,12 @@
 The names in `__all__` are the public API, and stay compatible from release to release.
 """
 
+from pabm.analysis.comparison import compare
 from pabm.data.dataset import Dataset
 from pabm.data.folder import load_dataset, save_dataset
 from pabm.errors import Cancelled, InputError, PabmError
+from pabm.evaluation.backtest import backtest
+from pabm.evaluation.result import Backtest
 from pabm.export.outputs import write_outputs
 from pabm.export.tables import table
 from pabm.progress import Progress
@@ -23,6 +26,7 @@ from pabm.symbolic.records import Answer, Question, Reasoner
 
 __all__ = [
     "Answer",
+    "Backtest",
     "Cancelled",
     "Dataset",
     "Event",
@@ -38,7 +42,9 @@ __all__ = [
     "Simulation",
     "Sweep",
     "ThinLayer",
+    "backtest",
     "branch",
+    "compare",
     "load_dataset",
     "load_run",
     "load_settings",

@@ -3,21 +3,44 @@
 import json
 from pathlib import Path
 
+from pabm.analysis.branches import pairs_of
+from pabm.analysis.comparison import comparison_table, scenario_curves_table
+from pabm.errors import InputError
+from pabm.export.figures import figure_names, save_figure
 from pabm.export.tables import table, table_names
 from pabm.files import atomic_path, write_csv, write_text
 from pabm.progress import Progress
+from pabm.runfile.saving import save_run, so_far
 from pabm.simulation.run import Run
 from pabm.symbolic.records import Exchange
+
+_SCENARIO_TABLES = {"comparison": comparison_table, "scenarios": scenario_curves_table}
 
 
 def write_outputs(run: Run, folder: str | Path, progress: Progress | None = None) -> None:
     """Every table, the reasoning log, the timings, the figures and the run file."""
     folder, progress = Path(folder), progress or Progress()
-    for name in table_names(run):
-        progress.report(f"Writing {name}.csv")
-        write_csv(folder / f"{name}.csv", table(run, name))
+    run = so_far(run)
+    if not run.snapshots:
+        raise InputError("The run has no days to write yet. Run it first.")
+    # First, so that a long run is safe whatever happens to the rest.
+    save_run(run, folder / "run.pabm", progress)
+    for name in output_tables(run):
+        write_table(run, name, folder / f"{name}.csv", progress)
     write_reasoning(run, folder / "reasoning.jsonl", progress)
     write_text(folder / "timings.json", json.dumps(run.timings, indent=2) + "\n")
+    for name in figure_names(run):
+        save_figure(run, name, folder / "figures" / f"{name}.png", progress=progress)
+
+
+def output_tables(run: Run) -> list[str]:
+    """The run's own tables, and those of its scenarios."""
+    return [*table_names(run), *(_SCENARIO_TABLES if pairs_of(run) else ())] if run.snapshots else []
+
+
+def write_table(run: Run, name: str, path: Path, progress: Progress) -> None:
+    progress.report(f"Writing {path.name}")
+    write_csv(path, _SCENARIO_TABLES[name](run) if name in _SCENARIO_TABLES else table(run, name))
 
 
 def write_reasoning(run: Run, path: Path, progress: Progress) -> None:

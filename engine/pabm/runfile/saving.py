@@ -26,7 +26,7 @@ _dataset_members: WeakKeyDictionary[Dataset, dict[str, bytes]] = WeakKeyDictiona
 def save_run(run: Run, path: str | Path, progress: Progress | None = None) -> None:
     """Write the run, its dataset and its scenarios as one file. Another thread may be adding days to it."""
     progress = progress or Progress()
-    runs = [(name, _as_it_stands(each)) for name, each in [("", run), *run.scenarios.copy().items()]]
+    runs = [(name, so_far(each)) for name, each in [("", run), *run.scenarios.copy().items()]]
     require_at_most("scenarios", len(runs) - 1, layout.MAX_SCENARIOS, "Remove some before saving.")
     for name, scenario in runs[1:]:
         if scenario.dataset is not run.dataset or scenario.scenarios:
@@ -48,8 +48,11 @@ def save_run(run: Run, path: str | Path, progress: Progress | None = None) -> No
             archive.writestr(layout.WEIGHTS.format(number), each.weights, ZIP_STORED)
 
 
-def _as_it_stands(run: Run) -> Run:
-    """A day's other records are added before its snapshot, so those up to the last snapshot are all there."""
+def so_far(run: Run) -> Run:
+    """A copy that holds still while another thread adds days to the run.
+
+    A day's other records are added before its snapshot, so those up to the last snapshot are all there.
+    """
     snapshots = list(run.snapshots)
     days = max(len(snapshots), 1)
     return replace(

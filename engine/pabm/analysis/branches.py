@@ -1,0 +1,194 @@
+"""What-if branches, each run beside a baseline on the same random draws."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from typing import TYPE_CHECKING
+
+from pabm.errors import InputError
+from pabm.progress import Progress
+from pabm.settings.loading import change_settings
+from pabm.settings.model import Settings
+from pabm.settings.scenario import Event, Intervention
+from pabm.simulation.branching import branch
+from pabm.simulation.checks import check_interventions, check_settings
+from pabm.simulation.run import Run
+from pabm.simulation.simulation import Simulation
+
+if TYPE_CHECKING:
+    from pabm.symbolic.llm.budget import Usage
+
+Change = Intervention | Event
+OnCap = Callable[[str], bool] | None
+THIS_RUN = "This run"
+
+
+@dataclass(frozen=True)
+class WhatIf:
+    """The arguments of `branch`."""
+
+    day: int
+    days: int = 28
+    interventions: Sequence[Intervention] = ()
+    events: Sequence[Event] = ()
+    exposure_shares: Mapping[str, float] | None = None
+    """They describe the world and not the change, so the baseline gets them too."""
+    offline: bool = False
+    """Reason with the rules, even if the run used a language model."""
+
+    def baseline(self, run: Run) -> Run:
+        """Not yet simulated. Raises an `InputError` for anything that the scenario could not do."""
+        if self.offline:
+            run = replace(run, settings=change_settings(run.settings, {"reasoner": "rules"}))
+        baseline = branch(run, self.day, days=self.days, exposure_shares=self.exposure_shares)
+        changed = branch(run, self.day, interventions=self.interventions, events=self.events)
+        check_interventions(self.interventions, run.dataset, run.clustering_on(self.day).count)
+        for settings in (baseline.settings, changed.settings):
+            check_settings(run.dataset, settings)
+        last = baseline.dates[baseline.schedule.days - 1].date()
+        if late := [change for change in (*self.interventions, *self.events) if _first_date(change) > last]:
+            raise InputError(
+                f"A change starts on {late[0].start}, after the branch ends on {last}. "
+                "Start it sooner, or run the branch for more days."
+            )
+        return baseline
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    name: str
+    scenario: Run
+    baseline_name: str
+    baseline: Run
+
+
+def run_what_if(run: Run, question: WhatIf, progress: Progress, on_cap: OnCap = None) -> tuple[Run, Run]:
+    """The baseline and the scenario, both finished. `run` is only read."""
+    fresh = question.baseline(run)
+    known = (
+        each for each in list(run.scenarios.values()) if each.finished and each.settings == fresh.settings
+    )
+    baseline = next(known, None) or _finish(fresh, "Baseline", progress, on_cap)
+    # The days before the change are the baseline's own, so no language model can answer them differently.
+    eve = max(first_day_changed(baseline, (*question.interventions, *question.events)) - 1, question.day)
+    scenario = branch(
+        baseline,
+        eve,
+        days=baseline.schedule.days - 1 - eve,
+        interventions=question.interventions,
+        events=question.events,
+    )
+    return baseline, _finish(scenario, "Scenario", progress, on_cap)
+
+
+def keep_scenario(run: Run, name: str, scenario: Run, baseline: Run) -> None:
+    """Put both among the run's scenarios, in place of any of that name. Baselines are named by their day."""
+    scenarios = {known: each for known, each in run.scenarios.items() if known != name}
+    if baseline not in scenarios.values():
+        free_from = baseline.dates[baseline.schedule.free_from]
+        label = unused_name(f"Baseline from {free_from.day} {free_from:%b %Y}", [*scenarios, name])
+        scenarios[label] = baseline
+    run.scenarios = scenarios | {name: scenario}
+
+
+def remove_scenario(run: Run, name: str) -> None:
+    """Its baseline goes with it, unless another scenario needs that."""
+    before = {pair.baseline_name for pair in pairs_of(run)}
+    run.scenarios = {known: each for known, each in run.scenarios.items() if known != name}
+    unneeded = before - {pair.baseline_name for pair in pairs_of(run)}
+    run.scenarios = {known: each for known, each in run.scenarios.items() if known not in unneeded}
+
+
+def unused_name(name: str, taken: Sequence[str]) -> str:
+    candidates = (name, *(f"{name} ({number})" for number in range(2, len(taken) + 2)))
+    return next(candidate for candidate in candidates if candidate not in taken)
+
+
+def baseline_of(run: Run, spent: "Usage | None" = None) -> Run | None:
+    """A finished run without the interventions and events in its settings, not yet simulated.
+
+    None if it has none, or no free days. A language model gets what `spent` has left of the run's caps.
+    """
+    changes, schedule, llm = changes_of(run.settings), run.schedule, run.settings.llm
+    if not changes or schedule.free_from >= schedule.days - 1:
+        return None
+    eve = min(first_day_changed(run, changes), schedule.days) - 1
+    plain: dict[str, object] = {
+        "interventions": [],
+        "events": [],
+        "free_from": run.dates[schedule.free_from].date(),
+    }
+    if eve >= schedule.free_from:
+        baseline = branch(run, eve, days=schedule.days - 1 - eve)
+    else:
+        # An event was heard of while the run still followed the evidence, so no day is shared.
+        baseline = Run(
+            run.dataset, run.settings, clusterings=run.clusterings[:1], probe_log=list(run.probe_log)
+        )
+    if spent is not None:
+        for cap, used in (
+            ("max_calls", spent.calls),
+            ("max_tokens_total", spent.tokens),
+            ("max_cost", spent.cost),
+        ):
+            if getattr(llm, cap) is not None:
+                plain[f"llm.{cap}"] = max(getattr(llm, cap) - (used or 0), 0)
+    return replace(baseline, settings=change_settings(baseline.settings, plain))
+
+
+def pairs_of(run: Run) -> list[Pair]:
+    """Each finished scenario that changes something, with the baseline that it can be held against."""
+    named = {unused_name(THIS_RUN, list(run.scenarios)): run} | run.scenarios
+    named = {
+        name: each for name, each in named.items() if each.finished and each.snapshots[-1].phase == "free"
+    }
+    pairs = []
+    for name, scenario in named.items():
+        kept = () if scenario is run else changes_of(run.settings)
+        if set(changes_of(scenario.settings)) <= set(kept):
+            continue
+        for other, baseline in named.items():
+            if changes_of(baseline.settings) == kept and _setting(baseline) == _setting(scenario):
+                pairs.append(Pair(name, scenario, other, baseline))
+                break
+    return pairs
+
+
+def changes_of(settings: Settings) -> tuple[Change, ...]:
+    return (*settings.interventions, *settings.events)
+
+
+def first_day_changed(run: Run, changes: Sequence[Change]) -> int:
+    """The first day on which any of `changes` can act or be heard of; 0 if there are none."""
+    first = min(map(_first_date, changes), default=date.min)
+    return run.dataset.day_of(first - timedelta(1)) + 1 if first > run.dataset.info.start else 0
+
+
+def _first_date(change: Change) -> date:
+    return min(change.start, change.known_from) if isinstance(change, Event) else change.start
+
+
+def _setting(run: Run) -> object:
+    """All that a scenario and its baseline have in common."""
+    others = run.settings.model_dump(exclude={"interventions", "events", "free_from", "days", "llm"})
+    return others, run.schedule.days, run.schedule.origins
+
+
+def _finish(run: Run, label: str, progress: Progress, on_cap: OnCap) -> Run:
+    with Simulation(run, on_cap=on_cap) as simulation:
+        return simulation.finish(_Labelled(progress, label))
+
+
+class _Labelled(Progress):
+    def __init__(self, outer: Progress, label: str) -> None:
+        self._outer, self._label = outer, label
+
+    @property
+    def cancelled(self) -> bool:
+        return self._outer.cancelled
+
+    def cancel(self) -> None:
+        self._outer.cancel()
+
+    def report(self, message: str, fraction: float | None = None) -> None:
+        self._outer.report(f"{self._label}: {message}", fraction)

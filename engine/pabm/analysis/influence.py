@@ -1,0 +1,162 @@
+"""Who probably infected or influenced whom: each source's share of an agent's exposure when it changed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pabm.analysis.replay import Replay, evidence_day
+from pabm.analysis.why import Step, history_of
+from pabm.arrays import Floats, Ints
+from pabm.domains.spec import MIXING, OUTSIDE
+from pabm.progress import Progress
+from pabm.sampler.mechanism import ALWAYS, Population
+from pabm.sampler.rules import compile_rules
+from pabm.simulation.interventions import Interventions
+from pabm.simulation.records import Cause
+from pabm.simulation.run import Run
+
+_MOST_CONTACTS_FOLLOWED = 200
+
+
+@dataclass(frozen=True)
+class Influence:
+    day: int
+    """The day on which the run shows the change."""
+    transition: int
+    agent: int
+    source: int | None
+    """The contact; None for exposure that is well mixed or comes from outside."""
+    routes: tuple[str, ...]
+    share: float
+    """Of the agent's exposure, which under the model is the chance that this source caused the change."""
+
+
+class Influences:
+    """Only changes that were drawn, or that state histories record, have sources.
+
+    A reset to case reports or to a signal picks its agents without regard to exposure.
+    """
+
+    def __init__(self, run: Run, replay: Replay) -> None:
+        self._run, self._replay = run, replay
+        self._entered_at: dict[int, Ints] = {}
+
+    def on(self, agent: int, day: int, progress: Progress) -> list[Influence]:
+        """The sources of the agent's latest contact-driven change up to `day`, likeliest first."""
+        for step in reversed(history_of(self._run, agent, day)):
+            if found := self._sources(agent, step, progress):
+                return found
+        return []
+
+    def by(self, agent: int, day: int, progress: Progress) -> list[Influence]:
+        """Its part in its contacts' changes during its latest spell of spreading up to `day`, by date."""
+        run, domain = self._run, self._run.dataset.domain
+        spreading = {domain.state_names.index(t.spread_by) for t in domain.transitions if t.spread_by}
+        steps = history_of(run, agent, day)
+        spells = [index for index, step in enumerate(steps) if step.target in spreading]
+        if not spells:
+            return []
+        # A reset shows a recorded change up to a horizon late.
+        slack = domain.horizon if run.dataset.info.evidence == "histories" else 0
+        first = steps[spells[-1]].day - slack
+        last = min(steps[spells[-1] + 1].day + slack, day) if spells[-1] + 1 < len(steps) else day
+        contacts = np.unique(contacts_of(self.population_on(day), agent)[0])[:_MOST_CONTACTS_FOLLOWED]
+        found = []
+        for snapshot in run.snapshots[max(first, 1) : last + 1]:
+            changes = snapshot.changes
+            for row in np.flatnonzero(np.isin(changes.agent, contacts)):
+                progress.check()
+                step = Step(snapshot.day, changes.source[row], changes.target[row], Cause(changes.cause[row]))
+                found += [
+                    i for i in self._sources(int(changes.agent[row]), step, progress) if i.source == agent
+                ]
+        return found
+
+    def population_on(self, day: int) -> Population:
+        """The agents and their contacts as the run knew them on `day`."""
+        return self._replay.observer.population(evidence_day(self._run.snapshots[day]))
+
+    def _sources(self, agent: int, step: Step, progress: Progress) -> list[Influence]:
+        run, domain = self._run, self._run.dataset.domain
+        happened = self._as_it_happened(agent, step)
+        origin = run.origin_of(step.day) or next(iter(run.origins), None)
+        if happened is None or origin is None:
+            return []
+        day, transition = happened
+        mechanism, population = origin.mechanism, self._replay.observer.population(origin.day)
+        if mechanism.layers != population.network.layers:
+            return []
+        states, entered = self._morning(day, step, mechanism.spreading_days != ALWAYS, progress)
+        spreads = states == domain.state_names.index(str(domain.transitions[transition].spread_by))
+        spreads &= entered >= day - mechanism.spreading_days
+        others, weights, layers = contacts_of(population, agent)
+        rates = mechanism.exposure[transition]
+        pressure = weights * rates[layers] * spreads[others]
+        if step.cause == Cause.SAMPLED and run.settings.interventions:
+            rules = compile_rules(population, mechanism, run.clustering_on(day).labels)
+            declared = Interventions(run.settings.interventions, population, rules, run.settings.seed)
+            rules = declared.on(run.dates[day].date()).rules
+            if len(rules.keep):
+                pressure *= np.minimum(*(rules.keep[rules.group[end], layers] for end in (agent, others)))
+        parts: list[tuple[int | None, tuple[str, ...], float]] = [
+            (None, (MIXING,), rates[-2] * spreads.mean()),
+            (None, (OUTSIDE,), rates[-1]),
+        ]
+        for other in np.unique(others[pressure > 0]):
+            edges = (others == other) & (pressure > 0)
+            routes = tuple(mechanism.layers[layer] for layer in np.unique(layers[edges]))
+            parts.append((int(other), routes, pressure[edges].sum()))
+        total = sum(part for _, _, part in parts)
+        return [
+            Influence(step.day, transition, agent, source, routes, float(part / total))
+            for source, routes, part in sorted(parts, key=lambda entry: -entry[2])
+            if part > 0
+        ]
+
+    def _as_it_happened(self, agent: int, step: Step) -> tuple[int, int] | None:
+        """The day and the transition of the contact-driven change behind a step, if there is one."""
+        domain, histories = self._run.dataset.domain, self._run.dataset.histories
+        ends = list(zip(domain.sources, domain.targets, strict=True))
+        by_contact = {ends[index]: index for index, t in enumerate(domain.transitions) if t.spread_by}
+        if step.cause == Cause.SAMPLED:
+            transition = by_contact.get((step.source, step.target))
+            return None if transition is None else (step.day, transition)
+        if step.cause != Cause.RESET or histories is None or self._run.dataset.info.evidence != "histories":
+            return None
+        snapshot = self._run.snapshots[step.day]
+        last = evidence_day(snapshot)
+        known = histories.between(None, last)
+        days, states = known.day[known.agent == agent], np.r_[0, known.state[known.agent == agent]]
+        since = last if snapshot.phase == "warm-up" else self._run.snapshots[last].origin + 1
+        for index in np.flatnonzero(days >= max(since, 1))[::-1]:
+            if (transition := by_contact.get((states[index], states[index + 1]))) is not None:
+                return int(days[index]), transition
+        return None
+
+    def _morning(self, day: int, step: Step, with_days: bool, progress: Progress) -> tuple[Ints, Ints]:
+        """[agents] each: states before the change, and the days on which they were entered, if they matter."""
+        run, histories = self._run, self._run.dataset.histories
+        if step.cause == Cause.RESET and histories is not None:
+            return histories.on(day - 1, run.dataset.size)
+        origin, states = run.snapshots[day].origin, run.states_on(day - 1)
+        today = run.snapshots[day].changes
+        early = today.cause != Cause.SAMPLED
+        states[today.agent[early]] = today.target[early]
+        if not with_days:
+            return states, np.zeros(len(states), np.int32)
+        if origin not in self._entered_at:
+            self._entered_at[origin] = self._replay.fit_behind(day, progress).states(run.states_on(origin))[1]
+        entered = self._entered_at[origin].copy()
+        for snapshot in run.snapshots[origin + 1 : day + 1]:
+            changes = snapshot.changes
+            entered[changes.agent[changes.cause == Cause.INTERVENTION]] = snapshot.day - 1
+            if snapshot.day < day:
+                entered[changes.agent[changes.cause == Cause.SAMPLED]] = snapshot.day
+        return states, entered
+
+
+def contacts_of(population: Population, agent: int) -> tuple[Ints, Floats, Ints]:
+    """[edges] each: the other end, the weight and the layer."""
+    start, others, weights, layers = population.network.neighbours
+    span = slice(start[agent], start[agent + 1])
+    return others[span], weights[span], layers[span]

@@ -1,0 +1,83 @@
+"""All that can be said of one agent on one day."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pabm.analysis.influence import Influence, Influences, contacts_of
+from pabm.analysis.replay import Replay
+from pabm.analysis.why import Arithmetic, Step, arithmetic_of, history_of
+from pabm.progress import Progress
+from pabm.simulation.run import Run
+from pabm.symbolic.records import Exchange
+
+
+@dataclass(frozen=True)
+class Contact:
+    agent: int
+    layer: str
+    state: int
+
+
+@dataclass(frozen=True)
+class Portrait:
+    agent: int
+    day: int
+    cluster: int
+    state: int
+    """At the end of the day."""
+    attributes: pd.Series
+    history: list[Step]
+    """Over all the days that the run has."""
+    arithmetic: Arithmetic | None
+    """None in warm-up."""
+    reproduced: bool
+    """The arithmetic leads to the state on record. It may not, in a file from another version."""
+    exchanges: list[Exchange]
+    """The reasoning behind its hazards on this day."""
+    contacts: list[Contact]
+    influenced_by: list[Influence]
+    influenced: list[Influence]
+
+
+class Explainer:
+    """Keeps what it has played again, so that the next agent or day is quick. For one thread at a time."""
+
+    def __init__(self, run: Run) -> None:
+        self._run, self._replay = run, Replay(run)
+        self._influences = Influences(run, self._replay)
+
+    def arithmetic(self, agent: int, day: int, progress: Progress) -> Arithmetic | None:
+        return arithmetic_of(self._run, self._replay, agent, day, progress)
+
+    def portrait(self, agent: int, day: int, progress: Progress) -> Portrait:
+        run, arithmetic = self._run, self.arithmetic(agent, day, progress)
+        states, cluster = run.states_on(day), int(run.clustering_on(day).labels[agent])
+        population = self._influences.population_on(day)
+        others, weights, layers = contacts_of(population, agent)
+        morning = run.states_on(max(day - 1, 0))[agent] if arithmetic is None else arithmetic.state
+        speaks_for = (None, run.dataset.domain.state_names[morning])
+        return Portrait(
+            agent=agent,
+            day=day,
+            cluster=cluster,
+            state=int(states[agent]),
+            attributes=population.agents.iloc[agent].drop("agent"),
+            history=history_of(run, agent),
+            arithmetic=arithmetic,
+            reproduced=arithmetic is None or arithmetic.outcome == states[agent],
+            exchanges=[
+                exchange
+                for exchange in run.snapshots[day].exchanges
+                if exchange.cluster == cluster
+                and exchange.state in speaks_for
+                and exchange.agent in (None, agent)
+            ],
+            contacts=[
+                Contact(int(others[edge]), population.network.layers[layers[edge]], int(states[others[edge]]))
+                for edge in np.lexsort((-weights, layers))
+            ],
+            influenced_by=self._influences.on(agent, day, progress),
+            influenced=self._influences.by(agent, day, progress),
+        )

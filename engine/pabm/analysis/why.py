@@ -1,0 +1,115 @@
+"""Why an agent did what it did: its history, and a day's arithmetic from the base rate to the draw."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pabm.analysis.replay import Morning, Replay
+from pabm.progress import Progress
+from pabm.sampler.draws import Purpose, uniforms
+from pabm.simulation.records import Cause, Snapshot
+from pabm.simulation.run import Run
+
+
+@dataclass(frozen=True)
+class Step:
+    """One change of an agent's state. On day 0 it is the state that the agent starts in."""
+
+    day: int
+    source: int
+    target: int
+    cause: Cause
+
+
+@dataclass(frozen=True)
+class Exit:
+    """One way out of a state: `probability` is `base_rate` times `fused` and each factor after it."""
+
+    transition: int
+    base_rate: float
+    """The mean base probability of the cluster's agents in this state."""
+    symbolic: float
+    neural: float
+    symbolic_weight: float
+    fused: float
+    """Equation 1, as a multiplier of the base rate."""
+    relative_risk: float
+    """The agent's own base probability over the base rate: its exposure, days in state and attributes."""
+    entity_factor: float
+    intervention_factor: float
+    cap_factor: float
+    """Below 1 where the agent's exits added up to more than certainty."""
+    probability: float
+
+
+@dataclass(frozen=True)
+class Arithmetic:
+    state: int
+    """On the morning of the day, after any reset and any declared move."""
+    days_in_state: int
+    exits: tuple[Exit, ...]
+    draw: float
+    """The exits take up the range from 0 in their order, and the one that this falls in is taken."""
+    outcome: int
+    """The state that the draw leads to."""
+
+
+def history_of(run: Run, agent: int, last_day: int | None = None) -> list[Step]:
+    snapshots = run.snapshots[: None if last_day is None else last_day + 1]
+    steps = [step for snapshot in snapshots for step in steps_on(snapshot, agent)]
+    return steps if steps and steps[0].day == 0 else [Step(0, 0, 0, Cause.RESET), *steps]
+
+
+def steps_on(snapshot: Snapshot, agent: int) -> list[Step]:
+    changes = snapshot.changes
+    return [
+        Step(snapshot.day, int(changes.source[row]), int(changes.target[row]), Cause(changes.cause[row]))
+        for row in np.flatnonzero(changes.agent == agent)
+    ]
+
+
+def arithmetic_of(run: Run, replay: Replay, agent: int, day: int, progress: Progress) -> Arithmetic | None:
+    """None in warm-up, where states follow the evidence and nothing is drawn."""
+    if run.snapshots[day].phase == "warm-up":
+        return None
+    morning, domain = replay.morning(day, progress), run.dataset.domain
+    state = outcome = int(morning.states[agent])
+    exits = tuple(_exit(run, morning, agent, way) for way in domain.exits(domain.state_names[state]))
+    draw = left = float(uniforms(run.settings.seed, 0, day, Purpose.TRANSITION, np.array([agent]))[0])
+    for way in exits:
+        left -= way.probability
+        if left < 0:
+            outcome = domain.targets[way.transition]
+            break
+    return Arithmetic(state, day - 1 - int(morning.entered[agent]), exits, draw, outcome)
+
+
+def _exit(run: Run, morning: Morning, agent: int, transition: int) -> Exit:
+    snapshot = run.snapshots[morning.day]
+    hazards, cell = snapshot.hazards, (run.clustering_on(morning.day).labels[agent], transition)
+    assert hazards is not None
+    entity = 1.0
+    if snapshot.adjusted_agents is not None and snapshot.adjustments is not None:
+        entity = float(snapshot.adjustments[snapshot.adjusted_agents == agent, transition].prod())
+    untouched, thinned, probability = (
+        float(table[agent, transition])
+        for table in (morning.untouched, morning.thinned, morning.probabilities)
+    )
+    multiplier = float(morning.multipliers[morning.group[agent], transition])
+    return Exit(
+        transition=transition,
+        base_rate=float(hazards.base[cell]),
+        symbolic=float(hazards.symbolic[cell]),
+        neural=float(hazards.neural[cell]),
+        symbolic_weight=float(hazards.symbolic_weight[cell]),
+        fused=float(hazards.fused[cell]),
+        relative_risk=_ratio(untouched, entity * hazards.base[cell]),
+        entity_factor=entity,
+        intervention_factor=_ratio(thinned, untouched) * _ratio(multiplier, hazards.fused[cell]),
+        cap_factor=_ratio(probability, thinned * multiplier),
+        probability=probability,
+    )
+
+
+def _ratio(part: float, whole: float) -> float:
+    return float(part / whole) if whole > 0 else 1.0

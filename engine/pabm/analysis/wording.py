@@ -1,0 +1,115 @@
+"""Scenarios in words, the same in the window, on the command line and in the report."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import pandas as pd
+
+from pabm.analysis.branches import Change, Pair, changes_of
+from pabm.analysis.comparison import CASES_AVERTED, compare
+from pabm.domains.spec import MIXING, OUTSIDE
+from pabm.settings.scenario import Event, ScaleHazard, ThinLayer
+from pabm.simulation.run import Run
+
+_ROUTES = {MIXING: "well-mixed", OUTSIDE: "from outside"}
+
+
+@dataclass(frozen=True)
+class Exposure:
+    shares: dict[str, float]
+    """By route: each contact layer, `mixing` and `outside`."""
+    basis: str
+    """A sentence that says whether they are measured or assumed."""
+
+    def __str__(self) -> str:
+        shares = ", ".join(f"{route_name(route)} {share:.0%}" for route, share in self.shares.items())
+        return f"Shares of exposure: {shares}. {self.basis}"
+
+
+def exposure_on(run: Run, day: int) -> Exposure | None:
+    """As last fitted by the end of `day`; None before the first fit."""
+    origin = next((origin for origin in reversed(run.origins) if origin.day <= day), None)
+    if origin is None:
+        return None
+    basis = "Assumed, not measured: the data does not show through which contacts agents changed state."
+    if run.settings.exposure_shares:
+        basis = "Set by you, not measured."
+    elif origin.mechanism.measured:
+        basis = f"Measured: fitted to who changed state up to {day_text(run.dates[origin.day])}."
+    if made_up := [layer for layer in origin.mechanism.layers if layer in run.dataset.info.synthetic_layers]:
+        basis += f" Synthetic layers: {', '.join(made_up)}."
+    return Exposure(dict(origin.exposure_shares), basis)
+
+
+def route_name(route: str) -> str:
+    return _ROUTES.get(route, route)
+
+
+def day_text(day: date) -> str:
+    return f"{day.day} {day:%b %Y}"
+
+
+def arrow(transition: str) -> str:
+    return transition.replace("->", " → ")
+
+
+def describe_change(change: Change) -> str:
+    since = f"from {day_text(change.start)}" + (f" to {day_text(change.end)}" if change.end else "")
+    if isinstance(change, Event):
+        words = f": {change.text}" if change.text else ""
+        return f"Event ({change.kind}, strength {change.strength:g}) {since}{words}"
+    among = "" if change.cluster is None else f" in cluster {change.cluster}"
+    if change.attribute is not None:
+        bounds = [
+            f"{sign} {n:g}" for sign, n in (("≥", change.minimum), ("≤", change.maximum)) if n is not None
+        ]
+        among += f" where {change.attribute} {' and '.join(bounds)}"
+    if isinstance(change, ScaleHazard):
+        return f"Scale {arrow(change.transition)} by {change.factor:g}{among} {since}"
+    if isinstance(change, ThinLayer):
+        kept = f"Keep {change.factor:.0%} of" if change.factor else "Close"
+        return f"{kept} the {change.layer} layer{among} {since}"
+    amount = f"{change.count:,} agents" if change.share is None else f"{100 * change.share:g}%"
+    when = f"each day {since}" if change.end else f"on {day_text(change.start)}"
+    return f"Move {amount} of {change.from_state} to {change.to_state}{among} {when}"
+
+
+def describe_changes(pair: Pair) -> list[str]:
+    kept = changes_of(pair.baseline.settings)
+    return [describe_change(change) for change in changes_of(pair.scenario.settings) if change not in kept]
+
+
+def verdict(pair: Pair) -> str:
+    """The comparison's first row, as a sentence."""
+    row = compare(pair.baseline, pair.scenario).iloc[0]
+    span = f"{day_text(row.start)} to {day_text(row.end)}"
+    if row.measure != CASES_AVERTED:
+        effect = f"{row.measure} {_number(row.difference, '+')} (90% interval {_between(row, '+')})"
+    elif row.difference < 0:
+        effect = f"{-row.difference:,.0f} more cases (90% interval {-row.q95:z,.0f} to {-row.q05:z,.0f})"
+    else:
+        effect = f"{row.difference:,.0f} cases averted (90% interval {_between(row)})"
+    return f"{pair.name}: {effect}, {span}"
+
+
+def readable(comparison: pd.DataFrame) -> pd.DataFrame:
+    """`comparison_table` as text for people to read."""
+    rows = []
+    for row in comparison.itertuples():
+        sign, is_day = "" if row.measure == CASES_AVERTED else "+", row.unit == "day"
+        measure = f"{row.measure} (day 1 is {row.start.day} {row.start:%b})" if is_day else row.measure
+        levels = (_number(row.baseline), _number(row.scenario))
+        rows.append((row.name, measure, *levels, _number(row.difference, sign), _between(row, sign)))
+    return pd.DataFrame(
+        rows, columns=["Name", "Measure", "Baseline", "Scenario", "Difference", "90% interval"]
+    )
+
+
+def _between(row: pd.Series, sign: str = "") -> str:
+    return f"{_number(row.q05, sign)} to {_number(row.q95, sign)}"
+
+
+def _number(value: float, sign: str = "") -> str:
+    if pd.isna(value):
+        return ""
+    return f"{value:{sign},.0f}".replace("-", "−") if round(value) else "0"

@@ -1,0 +1,79 @@
+"""Figures fit for a paper, the same from the command line and the studio."""
+
+import io
+from pathlib import Path
+
+from pabm.analysis.branches import pairs_of
+from pabm.domains.kits import kit_of
+from pabm.errors import InputError
+from pabm.export.tables import table_names
+from pabm.files import atomic_path
+from pabm.progress import Progress
+from pabm.runfile.saving import so_far
+from pabm.simulation.records import QUANTILES
+from pabm.simulation.run import Run
+
+FIGURE_TITLES = {
+    "curves": "States",
+    "series": "Observed series",
+    "rt": "Reproduction number",
+    "regimes": "Regimes",
+    "fusion": "Fusion weights",
+    "graph": "Contact graph",
+    "scenarios": "Scenarios",
+}
+FIGURE_FORMATS = ("png", "svg", "pdf")
+
+
+def figure_names(run: Run) -> list[str]:
+    """Those that this run has something to show in."""
+    if not run.snapshots:
+        return []
+    present = {
+        "series": "series" in table_names(run),
+        "rt": kit_of(run.dataset.domain).reproduces is not None and len(run.snapshots) > 1,
+        "regimes": any(s.series is not None and len(s.series) != len(QUANTILES) for s in run.snapshots),
+        "scenarios": bool(pairs_of(run)),
+    }
+    return [name for name in FIGURE_TITLES if present.get(name, True)]
+
+
+def render_figure(
+    run: Run, name: str, kind: str = "png", day: int | None = None, progress: Progress | None = None
+) -> bytes:
+    """The content of a file of that kind. `day` is the one that the graph shows; left out, the last."""
+    if name not in figure_names(run):
+        raise InputError(
+            f"This run has no figure {name!r}; it has {', '.join(figure_names(run)) or 'none yet'}."
+        )
+    if kind not in FIGURE_FORMATS:
+        raise InputError(f"A figure cannot be saved as {kind!r}. End the file's name in .png, .svg or .pdf.")
+    run, progress = so_far(run), progress or Progress()
+    progress.report(f"Drawing: {FIGURE_TITLES[name].lower()}")
+    # Matplotlib takes half a second to load.
+    from pabm.export.figures import graph, scenarios, style, timelines
+
+    builders = {
+        "curves": timelines.curves,
+        "series": timelines.series,
+        "rt": timelines.reproduction,
+        "regimes": timelines.regimes,
+        "fusion": timelines.fusion,
+        "graph": lambda run: graph.contact_graph(
+            run, len(run.snapshots) - 1 if day is None else day, progress
+        ),
+        "scenarios": scenarios.overlay,
+    }
+    content = io.BytesIO()
+    with style.paper_style():
+        builders[name](run).savefig(content, format=kind, dpi=style.DOTS_PER_INCH)
+    return content.getvalue()
+
+
+def save_figure(
+    run: Run, name: str, path: Path, day: int | None = None, progress: Progress | None = None
+) -> None:
+    """As PNG, SVG or PDF, by the end of the file's name."""
+    content = render_figure(run, name, path.suffix.lower().lstrip("."), day, progress)
+    with atomic_path(path) as scratch:
+        scratch.write_bytes(content)

@@ -1,0 +1,164 @@
+"""The one-file HTML report."""
+
+import base64
+from collections import Counter
+from dataclasses import dataclass
+from importlib.metadata import version
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pabm.analysis.branches import pairs_of
+from pabm.analysis.comparison import comparison_table
+from pabm.analysis.wording import (
+    Exposure,
+    arrow,
+    day_text,
+    describe_change,
+    describe_changes,
+    exposure_on,
+    readable,
+    verdict,
+)
+from pabm.errors import InputError
+from pabm.export.clusters import caveats, summary_table
+from pabm.export.command import reproducing_command
+from pabm.export.figures import FIGURE_TITLES, figure_names, render_figure
+from pabm.export.headline import headline
+from pabm.files import write_text
+from pabm.progress import Progress
+from pabm.runfile.saving import so_far
+from pabm.settings.loading import settings_toml
+from pabm.simulation.run import Run
+from pabm.symbolic.records import Exchange
+
+_STRONGEST_ANSWERS = 6
+
+
+@dataclass(frozen=True)
+class _Scenario:
+    verdict: str
+    changes: list[str]
+    exposure: Exposure | None
+
+
+def write_report(
+    run: Run,
+    path: Path,
+    progress: Progress,
+    scores: pd.DataFrame | None = None,
+    source: str | Path | None = None,
+) -> None:
+    """It holds its own figures, loads nothing and runs no script. `scores` is a backtest's `scores.csv`."""
+    from jinja2 import StrictUndefined
+    from jinja2.sandbox import SandboxedEnvironment
+
+    run = so_far(run)
+    if not run.snapshots:
+        raise InputError("The run has no days to report yet. Run it first.")
+    dataset, clustering, last = run.dataset, run.clusterings[-1][1], len(run.snapshots) - 1
+    figures = {
+        name: base64.b64encode(render_figure(run, name, progress=progress)).decode()
+        for name in figure_names(run)
+    }
+    text = (files("pabm_resources") / "report" / "report.html").read_text(encoding="utf-8")
+    page = SandboxedEnvironment(autoescape=True, undefined=StrictUndefined, trim_blocks=True).from_string(
+        text
+    )
+    html = page.render(
+        info=dataset.info,
+        facts=_facts(run),
+        headline=headline(run),
+        notes=list(dict.fromkeys([*run.notes, *dataset.info.notes, *caveats(dataset, clustering)])),
+        figures=figures,
+        titles=FIGURE_TITLES,
+        events=[describe_change(event) for event in dataset.events],
+        scores=None if scores is None or scores.empty else _scores(scores),
+        scenarios=[
+            _Scenario(
+                verdict(pair),
+                describe_changes(pair),
+                exposure_on(pair.scenario, len(pair.scenario.snapshots)),
+            )
+            for pair in pairs_of(run)
+        ],
+        comparison=readable(comparison_table(run)),
+        exposure=exposure_on(run, last) or "",
+        clusters=summary_table(dataset, clustering).rename(columns=str.capitalize),
+        reasoning=_key_reasoning(run),
+        settings=settings_toml(run.settings),
+        command=reproducing_command(run.settings, source),
+        version=version("physicsagent-abm"),
+    )
+    write_text(path, html.encode(errors="replace").decode())
+
+
+def _facts(run: Run) -> dict[str, str]:
+    dataset, schedule, days = run.dataset, run.schedule, len(run.snapshots)
+    answers = Counter(_author(exchange) for exchange in run.exchanges())
+    evidence = {
+        "histories": "State histories",
+        "reports": "Case reports",
+        "signal": "A signal",
+        "none": "None",
+    }
+    unfinished = "" if run.finished else f"; {days:,} of {schedule.days:,} days simulated"
+    return {
+        "Dates": f"{day_text(run.dates[0])} to {day_text(run.dates[days - 1])}{unfinished}",
+        "Evidence": evidence[dataset.info.evidence]
+        + (f", up to {day_text(run.dates[min(schedule.free_from, days - 1)])}" if dataset.days else ""),
+        "Agents": f"{dataset.size:,}, with {len(dataset.network):,} contacts",
+        "Replicates": f"{schedule.replicates:,}, from seed {run.settings.seed}",
+        "Reasoning": "; ".join(f"{count:,} answers by {who}" for who, count in answers.items()) or "None yet",
+    }
+
+
+def _author(exchange: Exchange) -> str:
+    answer = exchange.answer
+    who = (
+        "the rules"
+        if answer.reasoner == "rules"
+        else answer.reasoner.replace("llm:", "the language model ", 1)
+    )
+    return f"{who}, as a fallback" if answer.status == "fallback" else who
+
+
+def _scores(scores: pd.DataFrame) -> pd.DataFrame:
+    """A row per metric and a column per model."""
+    cells = scores["value"].map("{:.4g}".format) + scores["std"].map(" ± {:.2g}".format).where(
+        scores["std"].notna(), ""
+    )
+    wide = scores.assign(cell=cells.where(scores["value"].notna(), "")).pivot_table(
+        "cell", "metric", "model_id", "first", sort=False
+    )
+    return wide.fillna("").rename_axis("Metric").reset_index()
+
+
+def _key_reasoning(run: Run) -> pd.DataFrame:
+    """Each cluster's summary on the morning after the latest origin, then the boldest answers on other days."""
+
+    def push(exchange: Exchange) -> float:
+        return max(abs(np.log(max(value, 1e-9))) for value in exchange.answer.multipliers.values())
+
+    asked = [
+        exchange for snapshot in run.snapshots for exchange in snapshot.exchanges if not exchange.nowcast
+    ]
+    latest = run.snapshots[-1].origin + 1
+    summaries = [exchange for exchange in asked if exchange.day == latest and exchange.role == "meta"]
+    answers = sorted((e for e in asked if e.role == "state" and e.answer.multipliers), key=push)
+    # One a week, since neighbouring days mostly repeat each other.
+    boldest = sorted({e.day // 7: e for e in answers}.values(), key=push)[-_STRONGEST_ANSWERS:]
+    rows = [
+        (
+            day_text(exchange.date),
+            exchange.cluster,
+            ", ".join(f"{arrow(name)} ×{value:.2f}" for name, value in exchange.answer.multipliers.items())
+            or "Summary",
+            exchange.answer.text,
+            _author(exchange),
+        )
+        for exchange in [*summaries, *sorted(boldest, key=lambda exchange: exchange.day)]
+    ]
+    return pd.DataFrame(rows, columns=["Date", "Cluster", "Hazard over base rate", "Reason", "By"])
