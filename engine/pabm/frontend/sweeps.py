@@ -2,7 +2,7 @@
 
 from pabm.batch import Executor
 from pabm.folders import cache_folder
-from pabm.settings.scenario import Intervention
+from pabm.limits import MAX_DAYS
 from pabm.simulation.schedule import plan
 from pabm.sweeps.axes import MAX_POINTS, read_pairs
 from pabm.sweeps.design import Design, describe, design_sweep
@@ -11,10 +11,10 @@ from pabm.sweeps.running import run_sweep
 from pabm.sweeps.suggestions import Suggestion, suggest_interventions, suggest_keys
 
 __all__ = [
+    "MAX_DAYS",
     "MAX_POINTS",
     "Design",
     "Executor",
-    "Intervention",
     "Suggestion",
     "cache_folder",
     "check_measure",

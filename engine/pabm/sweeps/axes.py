@@ -1,5 +1,6 @@
 """What a sweep varies: a list of values or a range, for each setting."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -39,7 +40,8 @@ class Axis:
     def _between(self, share: float, padding: float) -> object:
         low, high = self.values
         if isinstance(low, float) and isinstance(high, float):
-            return min(max(float(f"{low + share * (high - low):.6g}"), low), high)
+            digits = 4 - math.floor(math.log10(high - low))
+            return min(max(round(low + share * (high - low), digits), low), high)
         first, last = (end.toordinal() if isinstance(end, date) else int(str(end)) for end in (low, high))
         whole = min(max(round(first - padding + share * (last - first + 2 * padding)), first), last)
         return date.fromordinal(whole) if isinstance(low, date) else whole

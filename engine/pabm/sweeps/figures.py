@@ -75,9 +75,9 @@ def draw_heat_map(figure: Figure, sweep: Sweep, measure: str, ink: Ink) -> str:
 
 
 def draw_trajectories(figure: Figure, sweep: Sweep, measure: str, ink: Ink) -> str:
-    """Each run's median count of the state that the measure is about."""
+    """Each run's median count of the measure's state, or else of the one that spreads."""
     domain, key, axes = sweep.dataset.domain, sweep.design.keys[0], figure.subplots()
-    state = measure.partition(":")[2].rpartition("->")[2]
+    state = measure.partition(":")[2]
     if state not in domain.state_names:
         state = next((t.spread_by for t in domain.transitions if t.spread_by), domain.state_names[-1])
     table = sweep.trajectories[sweep.trajectories["state"] == state]
@@ -149,10 +149,16 @@ def _centre_name(rows: pd.DataFrame) -> str:
 
 def _lines(axes: Axes, rows: pd.DataFrame, by: str | None, ink: Ink) -> None:
     groups = [("", rows)] if by is None else [(value, rows[rows[by] == value]) for value in ordered(rows[by])]
-    for (value, group), colour in zip(groups, scenario_colours(len(groups), ink.dark), strict=True):
+    colours = scenario_colours(len(groups), ink.dark)
+    for order, ((value, group), colour) in enumerate(zip(groups, colours, strict=True)):
         line = group.groupby("x")[["centre", "q05", "q95"]].mean()
-        axes.fill_between(line.index, line["q05"], line["q95"], color=colour, alpha=0.14, linewidth=0)
         axes.plot(line.index, line["centre"], "o-", color=colour, markersize=4, label=plain(value))
+        if by is None:
+            axes.fill_between(line.index, line["q05"], line["q95"], color=colour, alpha=0.15, linewidth=0)
+        else:
+            # Several bands would blend into one, so each line gets whiskers, side by side.
+            shift = (order - (len(groups) - 1) / 2) * 0.012 * np.ptp(rows["x"])
+            axes.vlines(line.index + shift, line["q05"], line["q95"], colour, alpha=0.35)
     if by is not None:
         _legend(axes, by, ink)
 
@@ -183,7 +189,10 @@ def _nearest_sample(axes: Axes, places: Floats, values: Floats) -> Any:
 
 
 def _legend(axes: Axes, title: str, ink: Ink) -> None:
-    legend = axes.legend(title=plain(title), frameon=False, fontsize=8, title_fontsize=8, labelcolor=ink.text)
+    style = {"frameon": False, "fontsize": 8, "title_fontsize": 8, "handlelength": 1.2, "columnspacing": 1}
+    legend = axes.legend(
+        title=plain(title), loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, labelcolor=ink.text, **style
+    )
     legend.get_title().set_color(ink.text)
 
 

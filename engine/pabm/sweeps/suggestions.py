@@ -34,15 +34,20 @@ class Suggestion:
     help: str
     values: str
 
+    @property
+    def varies(self) -> bool:
+        return "," in self.values or ".." in self.values
+
 
 def suggest_keys(dataset: Dataset, settings: Settings) -> list[Suggestion]:
-    """The interventions' come first."""
+    """The interventions' come first, and among them the amounts."""
     applies = {"disease.": kit_of(dataset.domain).reproduces, "market.": dataset.domain.trading_days}
     foreign = tuple(section for section, used in applies.items() if not used)
     found = [each for each in _leaves(settings, "") if not each.key.startswith(foreign)]
     share = "The share of exposure that comes by this route."
     found += [Suggestion(f"exposure_shares.{layer}", share, "0.1, 0.3, 0.5") for layer in layers_of(dataset)]
-    return sorted(found, key=lambda each: not each.key.startswith("interventions."))
+    amounts = (".factor", ".share")
+    return sorted(found, key=lambda s: (not s.key.startswith("interventions."), not s.key.endswith(amounts)))
 
 
 def suggest_interventions(dataset: Dataset, start: date) -> dict[str, Intervention]:

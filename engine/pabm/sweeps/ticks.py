@@ -27,6 +27,7 @@ def place(values: pd.Series, axis: Axis) -> Floats:
     else:
         places, names = pd.factorize(values, use_na_sentinel=False)
         name_ticks(axis, list(names))
+        axis.axes.update_datalim([(-0.4, 0), (len(names) - 0.6, 0)], axis is axis.axes.xaxis, False)
     return np.asarray(places, float)
 
 
@@ -48,5 +49,5 @@ def name_ticks(axis: Axis, names: list[Any]) -> None:
 
 def plain(value: object) -> str:
     """A dollar sign in a user's text is not mathematics."""
-    text = f"{value:g}" if isinstance(value, float) else str(value)
+    text = f"{value:.5g}" if isinstance(value, float) else str(value)
     return textwrap.shorten(text, 60, placeholder="…").replace("$", r"\$")

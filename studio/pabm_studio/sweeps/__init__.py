@@ -1,0 +1,1 @@
+"""The sweep dialog: what to vary, the runs, and their response curves."""

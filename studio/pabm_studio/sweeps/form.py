@@ -1,0 +1,149 @@
+"""What to vary, how to pick the points, and where to run them."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from PySide6.QtCore import QDate, Signal
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDateEdit,
+    QFormLayout,
+    QLineEdit,
+    QPushButton,
+    QSpinBox,
+    QVBoxLayout,
+    QWidget,
+)
+
+from pabm import Dataset, Settings
+from pabm.frontend import sweeps
+from pabm_studio.common.text import heading, tooltip
+from pabm_studio.sweeps.vary_row import VaryRow
+
+_DAYS_PAST_EVIDENCE = 28
+
+
+@dataclass(frozen=True)
+class Request:
+    settings: Settings
+    vary: dict[str, str]
+    samples: int | None
+    executor: sweeps.Executor
+
+
+class SweepForm(QWidget):
+    changed = Signal()
+
+    def __init__(self, dataset: Dataset, settings: Settings) -> None:
+        super().__init__()
+        self._dataset, self._settings = dataset, settings
+        self.rows: list[VaryRow] = []
+        self._rows = QVBoxLayout()
+        self.add = QPushButton("Vary another setting", autoDefault=False)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 8, 0)
+        layout.addWidget(heading("Scenario"))
+        layout.addLayout(self._scenario_fields())
+        layout.addWidget(heading("Vary"))
+        layout.addLayout(self._rows)
+        layout.addWidget(self.add)
+        layout.addWidget(heading("Runs"))
+        layout.addLayout(self._run_fields())
+        layout.addStretch()
+
+        self.add.clicked.connect(self.add_row)
+        self.intervention.currentIndexChanged.connect(self._offer_keys)
+        self.start.dateChanged.connect(self._offer_keys)
+        for signal in (self.design.currentIndexChanged, self.samples.valueChanged, self.days.valueChanged):
+            signal.connect(self._tidy)
+        self.scheduler.textChanged.connect(self._tidy)
+        self.add_row()
+
+    def request(self) -> Request:
+        """Raises `InputError` where two rows name one setting."""
+        vary = sweeps.read_pairs([f"{row.key.currentText()}={row.values.text()}" for row in self.rows])
+        scheduler = self.scheduler.text().strip() or None
+        # The window may be running the engine too.
+        executor = sweeps.Executor(
+            None if scheduler else self.workers.value() or None, scheduler, isolate=True
+        )
+        return Request(
+            self._scenario(), vary, self.samples.value() if self.design.currentIndex() else None, executor
+        )
+
+    def add_row(self) -> None:
+        row = VaryRow()
+        self.rows.append(row)
+        self._rows.addWidget(row)
+        row.changed.connect(self.changed)
+        row.removed.connect(self._remove_row)
+        self._offer_keys()
+
+    def _scenario_fields(self) -> QFormLayout:
+        dataset, settings = self._dataset, self._settings
+        free_from = sweeps.plan(dataset, settings).free_from
+        first_free = dataset.dates(free_from + 2)[-1].date()
+        self.intervention = QComboBox(minimumContentsLength=16)
+        self.intervention.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self.intervention.addItem("Only those in the settings" if settings.interventions else "None")
+        self.intervention.addItems(list(sweeps.suggest_interventions(dataset, first_free)))
+        self.intervention.setCurrentIndex(0 if settings.interventions else 1)
+        self.start = QDateEdit(calendarPopup=True, displayFormat="yyyy-MM-dd")
+        self.start.setMinimumDate(QDate.fromString(str(dataset.info.start), "yyyy-MM-dd"))
+        self.start.setDate(QDate(first_free.year, first_free.month, first_free.day))
+        self.start.setToolTip(tooltip("The runs use no evidence from this day on."))
+        self.days = QSpinBox(minimum=1, maximum=sweeps.MAX_DAYS, toolTip="From the dataset's first day")
+        usual = max(sweeps.plan(dataset, settings).days, free_from + 1 + _DAYS_PAST_EVIDENCE)
+        self.days.setValue(settings.days or usual)
+        fields = QFormLayout()
+        fields.addRow("Intervention", self.intervention)
+        fields.addRow("Starts on", self.start)
+        fields.addRow("Days to run", self.days)
+        return fields
+
+    def _run_fields(self) -> QFormLayout:
+        self.design = QComboBox()
+        self.design.addItems(["Every combination", "Latin hypercube"])
+        self.design.setToolTip(
+            tooltip("A Latin hypercube spreads a set number of runs evenly over every range.")
+        )
+        self.samples = QSpinBox(minimum=2, maximum=sweeps.MAX_POINTS, value=20)
+        self.workers = QSpinBox(minimum=0, maximum=256, specialValueText="One per core")
+        self.scheduler = QLineEdit(placeholderText="None: this computer")
+        self.scheduler.setToolTip(
+            tooltip("Such as tcp://localhost:8786. The dataset is sent to its workers.")
+        )
+        self._fields = QFormLayout()
+        self._fields.addRow("Design", self.design)
+        self._fields.addRow("Samples", self.samples)
+        self._fields.addRow("Workers", self.workers)
+        self._fields.addRow("Dask scheduler", self.scheduler)
+        return self._fields
+
+    def _scenario(self) -> Settings:
+        start = date.fromisoformat(self.start.date().toString("yyyy-MM-dd"))
+        added = sweeps.suggest_interventions(self._dataset, start).get(self.intervention.currentText())
+        interventions = (*([added] if added else []), *self._settings.interventions)
+        return self._settings.model_copy(update={"days": self.days.value(), "interventions": interventions})
+
+    def _offer_keys(self) -> None:
+        suggestions = sweeps.suggest_keys(self._dataset, self._scenario())
+        for row in self.rows:
+            row.offer(suggestions, {other.key.currentText() for other in self.rows if other is not row})
+        self._tidy()
+
+    def _remove_row(self, row: VaryRow) -> None:
+        self.rows.remove(row)
+        row.hide()
+        row.deleteLater()
+        self._tidy()
+
+    def _tidy(self) -> None:
+        for row in self.rows:
+            row.remove.setEnabled(len(self.rows) > 1)
+        self.start.setEnabled(self.intervention.currentIndex() > 0)
+        self._fields.setRowVisible(self.samples, self.design.currentIndex() > 0)
+        self.workers.setEnabled(not self.scheduler.text().strip())
+        self.changed.emit()

@@ -1,0 +1,55 @@
+"""A finished sweep: its figures and tables, for one measure at a time."""
+
+from matplotlib.backends.backend_qtagg import FigureCanvasQTAgg
+from matplotlib.figure import Figure
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLabel, QTabWidget, QVBoxLayout, QWidget
+
+from pabm import Sweep
+from pabm.frontend.sweep_figures import Ink, draw, figure_names
+from pabm.frontend.sweeps import choose_measure, measure_label
+from pabm_studio.common.frame_view import FrameView
+from pabm_studio.common.text import muted_label
+from pabm_studio.common.theme import follow_theme, theme
+
+_TITLES = {"response": "Response", "heatmap": "Heat map", "trajectories": "Over time"}
+
+
+class SweepResults(QWidget):
+    def __init__(self, sweep: Sweep) -> None:
+        super().__init__()
+        self.sweep, domain = sweep, sweep.dataset.domain
+        self.measure = QComboBox(maxVisibleItems=20)
+        for name in sweep.measures:
+            self.measure.addItem(measure_label(domain, name), name)
+        self.measure.setCurrentIndex(self.measure.findData(choose_measure(domain, sweep.measures, None)))
+        self.tabs, self.table, self.runs = QTabWidget(), FrameView(), FrameView()
+        self._names = figure_names(sweep)
+        self.canvases = [FigureCanvasQTAgg(Figure()) for _ in self._names]  # type: ignore[no-untyped-call]
+        for name, canvas in zip(self._names, self.canvases, strict=True):
+            canvas.setMinimumSize(420, 300)
+            self.tabs.addTab(canvas, _TITLES[name])
+        self.tabs.addTab(self.table, "Table")
+        self.tabs.addTab(self.runs, f"Runs ({len(sweep.errors)} failed)" if sweep.errors else "Runs")
+        self.runs.set_frame(sweep.points)
+
+        top = QHBoxLayout()
+        top.addWidget(QLabel("Measure"))
+        top.addWidget(self.measure)
+        top.addStretch()
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addLayout(top)
+        layout.addWidget(self.tabs, 1)
+        layout.addWidget(muted_label(" ".join(sweep.notes)))
+        self.measure.currentIndexChanged.connect(self._show)
+        self.tabs.currentChanged.connect(self._show)
+        follow_theme(self, self._show)
+        self._show()
+
+    def _show(self) -> None:
+        measure, tab, table = self.measure.currentData(), self.tabs.currentIndex(), self.sweep.table
+        self.table.set_frame(table[table["measure"] == measure].drop(columns="measure"))
+        if tab < len(self.canvases):
+            ink = Ink(theme().text, theme().base, theme().dark)
+            draw(self.canvases[tab].figure, self._names[tab], self.sweep, measure, ink)
+            self.canvases[tab].draw_idle()  # type: ignore[no-untyped-call]

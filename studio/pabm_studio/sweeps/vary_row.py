@@ -1,0 +1,66 @@
+"""One varied setting: its key, and the values to try."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QComboBox, QCompleter, QGridLayout, QLineEdit, QToolButton, QWidget
+
+from pabm.frontend.sweeps import Suggestion
+from pabm_studio.common.text import muted_label, tooltip
+
+_SYNTAX = "A list such as 0.2, 0.5, 1, or a range such as 0.2..1. For 9 steps and not 5, write 0.2..1:9."
+
+
+class VaryRow(QWidget):
+    changed = Signal()
+    removed = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._known: dict[str, Suggestion] = {}
+        self.key = QComboBox(editable=True, accessibleName="Setting", maxVisibleItems=20)
+        self.key.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+        if completer := self.key.completer():
+            completer.setFilterMode(Qt.MatchFlag.MatchContains)
+            completer.setCompletionMode(QCompleter.CompletionMode.PopupCompletion)
+        self.values = QLineEdit(placeholderText="0.2, 0.5, 1  or  0.2..1", accessibleName="Values")
+        self.values.setToolTip(tooltip(_SYNTAX))
+        self.remove = QToolButton(text="✕", toolTip="Stop varying this", autoRaise=True)
+        self._help = muted_label()
+
+        layout = QGridLayout(self)
+        layout.setContentsMargins(0, 0, 0, 4)
+        layout.setVerticalSpacing(3)
+        layout.addWidget(self.key, 0, 0)
+        layout.addWidget(self.remove, 0, 1)
+        layout.addWidget(self.values, 1, 0)
+        layout.addWidget(self._help, 2, 0, 1, 2)
+        self.key.currentTextChanged.connect(self._key_changed)
+        self.values.textChanged.connect(self.changed)
+        self.remove.clicked.connect(self._ask_to_go)
+
+    def offer(self, suggestions: list[Suggestion], taken: set[str]) -> None:
+        """Keeps its key where that is still on offer or was typed, and else takes the first that is free."""
+        key, before = self.key.currentText(), self._known
+        self._known = {suggestion.key: suggestion for suggestion in suggestions}
+        self.key.blockSignals(True)
+        self.key.clear()
+        for row, suggestion in enumerate(suggestions):
+            self.key.addItem(suggestion.key)
+            self.key.setItemData(row, tooltip(suggestion.help), Qt.ItemDataRole.ToolTipRole)
+        stale = not key or (key in before and key not in self._known)
+        if stale:
+            key = next((each.key for each in suggestions if each.varies and each.key not in taken), "")
+        self.key.setCurrentIndex(self.key.findText(key))
+        self.key.setEditText(key)
+        self.key.blockSignals(False)
+        if stale or (key in before and self.values.text() == before[key].values):
+            self._key_changed(key)
+
+    def _key_changed(self, key: str) -> None:
+        suggestion = self._known.get(key)
+        self._help.setText(suggestion.help if suggestion else "")
+        if suggestion:
+            self.values.setText(suggestion.values)
+        self.changed.emit()
+
+    def _ask_to_go(self) -> None:
+        self.removed.emit(self)
