@@ -1,5 +1,36 @@
 """What the studio's own window needs beyond the public API."""
 
-from pabm.files import guard_text
+from pabm.anchor.result import Clustering
+from pabm.arrays import Bools, Floats, Ints
+from pabm.data.network import Network
+from pabm.export.contacts import contacts_over_time
+from pabm.export.layout import Layout, lay_out
+from pabm.files import atomic_path, guard_text, write_csv, write_text
+from pabm.folders import data_folder
+from pabm.simulation.schedule import Schedule, plan
 
-__all__ = ["guard_text"]
+__all__ = [
+    "Bools",
+    "Clustering",
+    "Floats",
+    "Ints",
+    "Layout",
+    "Network",
+    "Schedule",
+    "atomic_path",
+    "contacts_over_time",
+    "data_folder",
+    "guard_text",
+    "lay_out",
+    "load_engine",
+    "plan",
+    "write_csv",
+    "write_text",
+]
+
+
+def load_engine() -> None:
+    """Import what a run needs, which takes seconds, so that the first Run need not wait for it."""
+    import torch_geometric.nn  # noqa: F401
+
+    import pabm.simulation.loop  # noqa: F401

@@ -36,7 +36,7 @@ def show_error(parent: QWidget | None, error: BaseException, title: str = "That 
             parent,
             "Unexpected error",
             f"{type(error).__name__}: {str(error)[:400]}\n\nThis is a fault in the program. "
-            "The days simulated so far are safe, and can be saved. Please include the details if you report it.",
+            "The days simulated so far are safe, and can be saved. Please report it with the details.",
             QMessageBox.Icon.Critical,
         )
         details = f"physicsagent-abm {version('physicsagent-abm')} on {platform.platform()}\n\n"

@@ -80,6 +80,11 @@ class Worker(QObject):
             self._task.progress.cancel()
             self._end(None, Cancelled())
 
+    def afterwards(self, tidy: Callable[[], object]) -> None:
+        """Call `tidy` off the GUI thread, once the latest task has really stopped and before the next begins."""
+        self._last = _Task(lambda _: tidy(), self._last)
+        self._last.start()
+
     def _collect(self) -> None:
         if (task := self._task) is None:
             return

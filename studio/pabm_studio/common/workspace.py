@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject, Signal
 
 from pabm import Dataset, Run, Settings
 from pabm.frontend.runs import Snapshot
+from pabm.frontend.studio import Clustering
 
 
 class Workspace(QObject):
@@ -48,6 +49,16 @@ class Workspace(QObject):
     @property
     def snapshot(self) -> Snapshot | None:
         return self.run.snapshots[self.day] if self.run is not None and self.day >= 0 else None
+
+    @property
+    def clustering(self) -> Clustering | None:
+        """The clusters on the cursor's day."""
+        return self.run.clustering_on(max(self.day, 0)) if self.run is not None and self._size[1] else None
+
+    @property
+    def cluster_names(self) -> tuple[str, ...]:
+        """The latest."""
+        return self.run.clusterings[-1][1].names if self.run is not None and self._size[1] else ()
 
     def set_dataset(self, dataset: Dataset | None, source: str | Path | None = None) -> None:
         self.set_run(None)

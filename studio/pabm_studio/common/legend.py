@@ -1,0 +1,83 @@
+"""A legend of coloured names that wraps, and whose entries switch on and off."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QFont, QResizeEvent
+from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
+
+from pabm_studio.common.icons import swatch
+from pabm_studio.common.text import literal, tooltip
+
+_MOST_ROWS = 3
+_LONGEST_NAME = 30
+
+
+class Entry(NamedTuple):
+    name: str
+    colour: str
+    tip: str = ""
+
+
+def smaller(font: QFont) -> QFont:
+    result = QFont(font)
+    result.setPointSizeF(max(font.pointSizeF() * 0.88, 7.5))
+    return result
+
+
+class Legend(QWidget):
+    toggled = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.chips: dict[str, QToolButton] = {}
+        self._shown: object = None
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def show_entries(self, entries: Sequence[Entry], hidden: Collection[str] = ()) -> None:
+        if (wanted := (tuple(entries), frozenset(hidden))) == self._shown:
+            return
+        self._shown = wanted
+        earlier, self.chips = self.chips, {}
+        for name, colour, tip in entries:
+            chip = self.chips[name] = self.chips.get(name) or earlier.pop(name, None) or self._chip(name)
+            chip.setChecked(name not in hidden)
+            chip.setIcon(swatch(colour, name not in hidden))
+            chip.setToolTip(tooltip(f"{tip or name}\nClick to hide or show it."))
+        for chip in earlier.values():
+            chip.hide()
+            chip.deleteLater()
+        self._arrange()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def _chip(self, name: str) -> QToolButton:
+        chip = QToolButton(self, checkable=True, iconSize=QSize(10, 10))
+        chip.setObjectName("chip")
+        chip.setAccessibleName(f"Show {name}")
+        chip.setFont(smaller(self.font()))
+        chip.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        chip.setText(literal(name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"))
+        chip.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        chip.clicked.connect(lambda: self.toggled.emit(name))
+        chip.show()
+        return chip
+
+    def _arrange(self) -> None:
+        """Where the names would take too many rows, the colours stand alone, with their tooltips."""
+        for named in (True, False):
+            left = row = height = 0
+            for chip in self.chips.values():
+                metrics = chip.fontMetrics()
+                width, height = 24 + named * metrics.horizontalAdvance(chip.text()), metrics.height() + 3
+                if left and left + width > self.width():
+                    left, row = 0, row + 1
+                style = Qt.ToolButtonStyle
+                chip.setToolButtonStyle(style.ToolButtonTextBesideIcon if named else style.ToolButtonIconOnly)
+                chip.setGeometry(left, row * height, width, height)
+                left += width
+            if row < _MOST_ROWS:
+                break
+        self.setFixedHeight((row + 1) * height)

@@ -1,0 +1,78 @@
+"""The frame around the graph and each plot."""
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtWidgets import QComboBox, QFrame, QHBoxLayout, QSizePolicy, QToolButton, QVBoxLayout, QWidget
+from superqt import QElidingLabel
+
+from pabm_studio.common.icons import icon
+from pabm_studio.common.legend import Legend, smaller
+from pabm_studio.common.text import tooltip
+from pabm_studio.common.theme import follow_theme
+
+
+def one_line_label(text: str = "") -> QElidingLabel:
+    """Plain text that shortens itself instead of widening the window."""
+    label = QElidingLabel(text)
+    label.setTextFormat(Qt.TextFormat.PlainText)
+    label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    return label
+
+
+def small_choice(name: str, letters: int = 8) -> QComboBox:
+    choice = QComboBox(minimumContentsLength=letters)
+    choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    choice.setIconSize(QSize(0, 0))
+    choice.setAccessibleName(name)
+    choice.setToolTip(tooltip(name))
+    choice.setFont(smaller(choice.font()))
+    return choice
+
+
+def small_button(name: str, text: str = "", checkable: bool = False) -> QToolButton:
+    button = QToolButton(autoRaise=True, checkable=checkable, iconSize=QSize(14, 14))
+    button.setText(text)
+    button.setAccessibleName(name)
+    button.setToolTip(tooltip(name))
+    button.setFont(smaller(button.font()))
+    return button
+
+
+class Panel(QFrame):
+    """A title with controls beside it, a legend, and a view."""
+
+    enlarged = Signal(bool)
+
+    def __init__(self, view: QWidget) -> None:
+        super().__init__()
+        self.setObjectName("panel")
+        self.title, self.legend = one_line_label(), Legend()
+        font = self.title.font()
+        font.setBold(True)
+        self.title.setFont(font)
+        self.enlarge = small_button("Fill the window with this view, or go back", checkable=True)
+        self.enlarge.toggled.connect(self._set_icon)
+        self.enlarge.toggled.connect(self.enlarged)
+        self._header = QHBoxLayout(spacing=3)
+        self._header.addSpacing(3)
+        self._header.addWidget(self.title, 1)
+        self._header.addWidget(self.enlarge)
+        self.body = QVBoxLayout(self, spacing=0)
+        self.body.setContentsMargins(4, 3, 4, 3)
+        self.body.addLayout(self._header)
+        self.body.addWidget(self.legend)
+        self.body.addWidget(view, 1)
+        self._view = view
+        self._set_icon()
+        follow_theme(self, self._set_icon)
+
+    def add_control(self, control: QWidget) -> None:
+        self._header.insertWidget(self._header.count() - 1, control)
+
+    def set_title(self, title: str, explanation: str) -> None:
+        self.title.setText(title)
+        self.title.setToolTip(tooltip(f"{title}\n\n{explanation}"))
+        self._view.setAccessibleName(title)
+        self._view.setAccessibleDescription(explanation)
+
+    def _set_icon(self) -> None:
+        self.enlarge.setIcon(icon("shrink" if self.enlarge.isChecked() else "enlarge"))

@@ -1,0 +1,240 @@
+"""The graph's view: zooming, panning, hovering and picking."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import QEasingCurve, QEvent, QPointF, QRectF, Qt, QTimer, QVariantAnimation, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
+from PySide6.QtWidgets import QToolTip, QWidget
+
+from pabm.frontend.studio import Floats, Ints
+from pabm_studio.common.legend import smaller
+from pabm_studio.common.text import tooltip
+from pabm_studio.common.theme import faded, follow_theme, theme
+from pabm_studio.graph.drawing import Drawing, Look
+from pabm_studio.graph.raster import Camera
+from pabm_studio.graph.scene import Scene
+
+_MOST_ANIMATED = 20_000
+_CLOSEST = 90
+"""Pixels between adjacent agents, at the most."""
+_REACH = 6
+"""Pixels within which the pointer is on an agent."""
+
+
+class GraphCanvas(QWidget):
+    picked = Signal(object, object)
+    """An agent or None, and a cluster or None."""
+    edges_drawn = Signal()
+
+    def __init__(self, describe: Callable[[int], str]) -> None:
+        super().__init__(mouseTracking=True, focusPolicy=Qt.FocusPolicy.StrongFocus)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setMinimumSize(160, 120)
+        self.setFont(smaller(self.font()))
+        self.scene: Scene | None = None
+        self.look: Look | None = None
+        self._describe = describe
+        self._drawing: Drawing | None = None
+        self._view: tuple[float, float, float] | None = None
+        """The middle of the view, and its pixels between adjacent agents; None shows everything."""
+        self._layers: list[int] = []
+        self._day = 0
+        self._selection: tuple[int, Ints] | None = None
+        self._hovered: int | None = None
+        self._pressed, self._dragged = QPointF(), False
+        self._before: Floats | None = None
+        self._move = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=700)
+        self._move.setEasingCurve(QEasingCurve.Type.InOutCubic)
+        self._move.valueChanged.connect(self._redraw)
+        self._edges_due = QTimer(self, singleShot=True, interval=120)
+        self._edges_due.timeout.connect(self._draw_edges)
+        follow_theme(self, self._redraw)
+
+    @property
+    def busy(self) -> bool:
+        return self._edges_due.isActive() or self._move.state() == QVariantAnimation.State.Running
+
+    @property
+    def thinned(self) -> bool:
+        return self._drawing is not None and self._drawing.thinned
+
+    def set_scene(self, scene: Scene | None) -> None:
+        """Agents glide from where they were, if they are few enough."""
+        earlier, self.scene, self._view = self.scene, scene, None
+        self._move.stop()
+        self._hovered = self._before = None
+        if earlier and scene and scene.network.size <= _MOST_ANIMATED and self.isVisible():
+            self._before = earlier.layout.positions
+            self._move.start()
+        self._redraw()
+
+    def set_look(self, look: Look | None) -> None:
+        self.look = look
+        self.update()
+
+    def set_edges(self, layers: list[int], day: int) -> None:
+        if (layers, day) != (self._layers, self._day):
+            self._layers, self._day = layers, day
+            self._edges_due.start()
+
+    def set_selection(self, agent: int | None) -> None:
+        self._selection = None
+        if agent is not None and self.scene is not None:
+            self._selection = agent, self.scene.contacts_of(agent, self._day)
+        self.update()
+
+    def fit(self) -> None:
+        self._view = None
+        self._redraw()
+
+    def centre_on(self, agent: int) -> None:
+        if self.scene is not None and (self._view is not None or self.drawing().crowded):
+            x, y = self.scene.layout.positions[agent].tolist()
+            self._view = x, y, max(self._camera().zoom / self.devicePixelRatioF(), 10)
+            self._redraw()
+
+    def place_of(self, agent: int) -> QPointF:
+        drawing = self.drawing()
+        return QPointF(*drawing.camera.pixels(drawing.positions[[agent]])[0].tolist()) / drawing.ratio
+
+    def agent_at(self, point: QPointF) -> int | None:
+        """In a crowd, the agents that are drawn larger come first."""
+        if self.scene is None or self.look is None:
+            return None
+        drawing = self.drawing()
+        place = drawing.camera.position(point.x() * drawing.ratio, point.y() * drawing.ratio)
+        reach = max(drawing.radius, _REACH * drawing.ratio) / drawing.camera.zoom
+        for agents in (self.look.anchors, self.look.changed, self.look.rare) if drawing.crowded else ():
+            gaps = np.hypot(*(drawing.positions[agents] - place).T)
+            if len(gaps) and gaps.min() < reach / 2:
+                return int(agents[gaps.argmin()])
+        gap, agent = self.scene.index.query(place)
+        return int(agent) if gap < reach else None
+
+    def drawing(self) -> Drawing:
+        assert self.scene is not None
+        camera = self._camera()
+        if self._drawing is None or self._drawing.camera != camera:
+            self._drawing = Drawing(self.scene, self._positions(), camera, self.devicePixelRatioF())
+            self._edges_due.start()
+        return self._drawing
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(theme().base))
+            if self.scene is None or self.look is None:
+                painter.setPen(QColor(theme().muted))
+                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "Laying out the agents…")
+                return
+            drawing = self.drawing()
+            painter.scale(1 / drawing.ratio, 1 / drawing.ratio)
+            if drawing.edges is not None:
+                painter.drawImage(0, 0, drawing.edges)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            drawing.paint_agents(painter, self.look)
+            if self._selection is not None:
+                drawing.paint_selection(painter, *self._selection)
+            if self._hovered is not None:
+                drawing.paint_rings(painter, np.array([self._hovered]), QColor(theme().accent), 1.5)
+            painter.resetTransform()
+            self._paint_names(painter, self.look)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self._zoom(1.25 ** (event.angleDelta().y() / 120), event.position())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        factors = {"+": 1.4, "=": 1.4, "-": 1 / 1.4, "0": 0.0}
+        if event.text() in factors:
+            self._zoom(factors[event.text()], QRectF(self.rect()).center())
+        else:
+            event.ignore()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pressed, self._dragged = event.position(), False
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        shift = event.position() - self._pressed
+        if event.buttons() & Qt.MouseButton.LeftButton and self.scene is not None:
+            if self._dragged or shift.manhattanLength() > 4:
+                camera, self._pressed, self._dragged = self._camera(), event.position(), True
+                zoom = camera.zoom / self.devicePixelRatioF()
+                self._view = camera.x - shift.x() / zoom, camera.y + shift.y() / zoom, zoom
+                self.update()
+        elif (agent := self.agent_at(event.position())) != self._hovered:
+            self._hovered = agent
+            text = "" if agent is None else tooltip(self._describe(agent))
+            QToolTip.showText(event.globalPosition().toPoint(), text, self)
+            self.update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and not self._dragged and self.look is not None:
+            named = [c for c, box in enumerate(self._name_boxes(self.look)) if box.contains(event.position())]
+            self.picked.emit(*((None, named[0]) if named else (self.agent_at(event.position()), None)))
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._hovered = None
+        self.update()
+
+    def _positions(self) -> Floats:
+        assert self.scene is not None
+        after, done = self.scene.layout.positions, self._move.currentValue()
+        return after if self._before is None or done >= 1 else self._before + done * (after - self._before)
+
+    def _camera(self, whole: bool = False) -> Camera:
+        assert self.scene is not None
+        ratio, layout, margin = self.devicePixelRatioF(), self.scene.layout, self.fontMetrics().height() + 4
+        if self._view is not None and not whole:
+            x, y, zoom = self._view
+        else:
+            radii = layout.radii[:, None] + 0.5
+            low, high = (layout.centres - radii).min(axis=0), (layout.centres + radii).max(axis=0)
+            (x, y), (across, up) = ((low + high) / 2).tolist(), (high - low).tolist()
+            zoom = min((self.width() - 12) / across, (self.height() - margin - 6) / up, _CLOSEST)
+            y += margin / 2 / zoom
+        return Camera(round(self.width() * ratio), round(self.height() * ratio), x, y, zoom * ratio)
+
+    def _zoom(self, factor: float, about: QPointF) -> None:
+        if self.scene is None:
+            return
+        ratio, camera = self.devicePixelRatioF(), self._camera()
+        closer = replace(camera, zoom=min(camera.zoom * factor, _CLOSEST * ratio))
+        if closer.zoom <= self._camera(whole=True).zoom:
+            self._view = None
+        else:
+            (x, y), (moved_x, moved_y) = (c.position(*(about * ratio).toTuple()) for c in (camera, closer))
+            self._view = camera.x + x - moved_x, camera.y + y - moved_y, closer.zoom / ratio
+        self.update()
+
+    def _redraw(self) -> None:
+        self._drawing = None
+        self.update()
+
+    def _draw_edges(self) -> None:
+        """Only once the view has come to rest, since they are the slowest part."""
+        if self._drawing is not None:
+            self._drawing.draw_edges(self._layers, self._day)
+            self.edges_drawn.emit()
+            self.update()
+
+    def _name_boxes(self, look: Look) -> list[QRectF]:
+        if self.scene is None or self.scene.labels is None:
+            return []
+        height = self.fontMetrics().height()
+        discs = self.drawing().discs()[: len(look.names)]
+        return [QRectF(disc.left() - 8, disc.top() - height - 1, disc.width() + 16, height) for disc in discs]
+
+    def _paint_names(self, painter: QPainter, look: Look) -> None:
+        for cluster, box in enumerate(self._name_boxes(look)):
+            text = self.fontMetrics().elidedText(
+                look.names[cluster], Qt.TextElideMode.ElideRight, int(box.width())
+            )
+            painter.fillRect(
+                painter.boundingRect(box, Qt.AlignmentFlag.AlignCenter, text), faded(theme().base, 0.8)
+            )
+            chosen = cluster == look.selected_cluster
+            painter.setPen(QPen(QColor(theme().accent if chosen else theme().text), 1.5))
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+            if chosen:
+                painter.drawEllipse(self.drawing().discs()[cluster])

@@ -1,0 +1,106 @@
+"""Draws the graph in layers, keeping whatever a change of day leaves as it was."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPen
+
+from pabm.frontend.studio import Floats, Ints
+from pabm_studio.common.theme import faded, theme
+from pabm_studio.graph.raster import Camera, Stamps, picture_of, shades_of
+from pabm_studio.graph.scene import Scene
+
+_MOST_EDGES = 1_200
+_MOST_RINGS = 150
+_MOST_ENLARGED = 2_500
+_NONE = np.zeros(0, np.intp)
+
+
+@dataclass(frozen=True, eq=False)
+class Look:
+    """How the agents appear on one day."""
+
+    codes: Ints
+    """[agents] into `colours`."""
+    colours: list[QColor]
+    changed: Ints = field(default_factory=lambda: _NONE)
+    rare: Ints = field(default_factory=lambda: _NONE)
+    """Agents so few of their kind that they would be lost among the rest."""
+    anchors: Ints = field(default_factory=lambda: _NONE)
+    names: tuple[str, ...] = ()
+    selected_cluster: int | None = None
+
+
+class Drawing:
+    """One scene through one camera. Its methods paint in device pixels."""
+
+    def __init__(self, scene: Scene, positions: Floats, camera: Camera, ratio: float) -> None:
+        self.scene, self.positions, self.camera, self.ratio = scene, positions, camera, ratio
+        self.radius = min(0.4 * camera.zoom, 11 * ratio)
+        self.in_view = camera.sees(positions)
+        self._stamps = Stamps.of(camera, positions, np.flatnonzero(self.in_view), self.radius)
+        self.edges: QImage | None = None
+        self.thinned = False
+
+    @property
+    def crowded(self) -> bool:
+        """Agents are too small to tell apart."""
+        return self.radius < 1.5 * self.ratio
+
+    def draw_edges(self, layers: list[int], day: int) -> None:
+        """Each layer gets an equal part of what can be drawn, and passes on what it does not need."""
+        scene, chosen, self.thinned = self.scene, _NONE, False
+        for done, layer in enumerate(sorted(layers, key=lambda layer: len(scene.edges[layer]))):
+            most = (_MOST_EDGES - len(chosen)) // (len(layers) - done)
+            edges, whole = scene.sample_edges(layer, self.in_view, day, most)
+            chosen, self.thinned = np.r_[chosen, edges], self.thinned or not whole
+        self.edges = QImage(self.camera.width, self.camera.height, QImage.Format.Format_RGB32)
+        self.edges.fill(QColor(theme().base))
+        with QPainter(self.edges) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            opacity = float(np.clip(3 / np.sqrt(len(chosen) + 1), 0.09, 0.5))
+            painter.setPen(QPen(faded(theme().muted, min(opacity * self.ratio, 0.7)), 0))
+            painter.drawLines(self._lines(scene.network.source[chosen], scene.network.target[chosen]))
+
+    def paint_agents(self, painter: QPainter, look: Look) -> None:
+        shades = shades_of(look.colours)
+        painter.drawImage(0, 0, picture_of(self.camera, self._stamps, look.codes, shades))
+        changed = look.changed[self.in_view[look.changed]]
+        if self.crowded:
+            for agents, radius in ((look.rare, 1.2), (changed, 2.0)):
+                if 0 < len(agents) <= _MOST_ENLARGED:
+                    stamps = Stamps.of(self.camera, self.positions, agents, radius * self.ratio)
+                    painter.drawImage(0, 0, picture_of(self.camera, stamps, look.codes, shades))
+        elif len(changed):
+            # A halo: the same colour, wider and fainter.
+            halos = Stamps.of(self.camera, self.positions, changed[:_MOST_ENLARGED], 2.1 * self.radius)
+            painter.setOpacity(0.45)
+            painter.drawImage(0, 0, picture_of(self.camera, halos, look.codes, shades))
+            painter.setOpacity(1)
+        self.paint_rings(painter, look.anchors, QColor(theme().text), 1.6)
+
+    def paint_rings(self, painter: QPainter, agents: Ints, colour: QColor, width: float) -> None:
+        radius = max(self.radius, 2 * self.ratio) + width * self.ratio
+        painter.setPen(QPen(colour, width * self.ratio))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        for x, y in self.camera.pixels(self.positions[agents[:_MOST_RINGS]]).tolist():
+            painter.drawEllipse(QPointF(x, y), radius, radius)
+
+    def paint_selection(self, painter: QPainter, agent: int, contacts: Ints) -> None:
+        accent, contacts = QColor(theme().accent), contacts[:_MOST_RINGS]
+        painter.setPen(QPen(accent, self.ratio))
+        painter.drawLines(self._lines(np.full(len(contacts), agent), contacts))
+        self.paint_rings(painter, contacts, accent, 1)
+        self.paint_rings(painter, np.array([agent]), accent, 3)
+
+    def discs(self) -> list[QRectF]:
+        """The square around each cluster, in the widget's own pixels."""
+        layout = self.scene.layout
+        centres = (self.camera.pixels(layout.centres) / self.ratio).tolist()
+        radii = ((layout.radii + 0.4) * self.camera.zoom / self.ratio).tolist()
+        return [QRectF(x - r, y - r, 2 * r, 2 * r) for (x, y), r in zip(centres, radii, strict=True)]
+
+    def _lines(self, sources: Ints, targets: Ints) -> list[QLineF]:
+        ends = np.hstack([self.camera.pixels(self.positions[agents]) for agents in (sources, targets)])
+        return [QLineF(*line) for line in ends.tolist()]

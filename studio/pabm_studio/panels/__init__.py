@@ -1,0 +1,1 @@
+"""Panels on the dataset, the settings and the run's numbers."""

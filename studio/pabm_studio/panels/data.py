@@ -1,0 +1,126 @@
+"""Every table of the dataset and of the run, to read, sort and save."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QComboBox, QFileDialog, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+
+from pabm import Dataset, table
+from pabm.frontend.runs import table_names
+from pabm.frontend.studio import write_csv
+from pabm_studio.common.frame_view import FrameView
+from pabm_studio.common.panel import one_line_label
+from pabm_studio.common.worker import Worker
+from pabm_studio.common.workspace import Workspace
+
+
+class DataPanel(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._readers: dict[str, Callable[[], pd.DataFrame]] = {}
+        self._stale = True
+        self._reader, self._writer = Worker(self), Worker(self)
+        self.choice, self.count = QComboBox(minimumContentsLength=16), one_line_label()
+        self.choice.setAccessibleName("Table")
+        self.view = FrameView("This table has no rows.")
+        self.view.setAccessibleName("The chosen table")
+        self.save_button = QPushButton("Save as CSV…")
+        bar = QHBoxLayout()
+        bar.addWidget(self.choice)
+        bar.addWidget(self.count, 1)
+        bar.addWidget(self.save_button)
+        column = QVBoxLayout(self, spacing=4)
+        column.setContentsMargins(4, 4, 4, 4)
+        column.addLayout(bar)
+        column.addWidget(self.view)
+        self.choice.currentIndexChanged.connect(self._read)
+        self.save_button.clicked.connect(self._save)
+        self.view.row_clicked.connect(self._select_agent)
+        workspace.dataset_changed.connect(self._list_tables)
+        workspace.run_changed.connect(self._list_tables)
+        workspace.run_grew.connect(self._follow_growth)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._stale:
+            self._read()
+
+    def _list_tables(self) -> None:
+        dataset, run = self._workspace.dataset, self._workspace.run
+        self._readers = _dataset_tables(dataset) if dataset else {}
+        if run is not None and self._workspace.days:
+            self._readers |= {f"Run: {name}": partial(table, run, name) for name in table_names(run)}
+        chosen = self.choice.currentText()
+        with QSignalBlocker(self.choice):
+            self.choice.clear()
+            self.choice.addItems(list(self._readers))
+            self.choice.setCurrentText(chosen)
+        self.view.set_frame(pd.DataFrame())
+        self._read()
+
+    def _follow_growth(self) -> None:
+        if not self.choice.itemText(self.choice.count() - 1).startswith("Run"):
+            self._list_tables()
+        elif self.choice.currentText().startswith("Run"):
+            self._stale = True
+            if not self._reader.busy:
+                self._read()
+
+    def _read(self) -> None:
+        self._reader.cancel()
+        self._stale = not self.isVisible()
+        if not self._stale and (read := self._readers.get(self.choice.currentText())) is not None:
+            self._reader.start(lambda _: read(), self._show)
+
+    def _show(self, frame: pd.DataFrame) -> None:
+        dataset = self._workspace.dataset
+        made_up = [name for name in dataset.info.synthetic_attributes if name in frame] if dataset else []
+        synthetic = made_up if self.choice.currentText() == "Agents" else []
+        self.view.set_frame(frame, dict.fromkeys(synthetic, "Synthetic: made up, not observed."))
+        self.count.setText(f"{len(frame):,} rows" + f"; synthetic: {', '.join(synthetic)}" * bool(synthetic))
+        if self._stale:
+            self._read()
+
+    def _select_agent(self, position: int) -> None:
+        dataset, frame = self._workspace.dataset, self.view.frame
+        if dataset is not None and "agent" in frame:
+            found = (dataset.agents["agent"] == frame["agent"].iloc[position]).to_numpy(bool, na_value=False)
+            if found.any():
+                self._workspace.select(agent=int(found.argmax()))
+
+    def _save(self) -> None:
+        frame, suggested = self.view.frame, f"{self.choice.currentText().split()[-1].lower()}.csv"
+        if name := QFileDialog.getSaveFileName(self, "Save the table", suggested, "Tables (*.csv)")[0]:
+            self._writer.start(
+                lambda _: write_csv(Path(name), frame), lambda _: self.count.setText(f"Saved {name}")
+            )
+
+
+def _dataset_tables(dataset: Dataset) -> dict[str, Callable[[], pd.DataFrame]]:
+    tables: dict[str, Callable[[], pd.DataFrame]] = {
+        "Observed": dataset.observed.reset_index,
+        "Agents": lambda: dataset.agents,
+        "Edges": partial(_edges, dataset),
+        "Events": lambda: pd.DataFrame([event.model_dump() for event in dataset.events]),
+    }
+    for name, frame in (("Cases", dataset.cases), ("Traced links", dataset.links)):
+        if frame is not None:
+            tables[name] = frame.copy
+    return tables
+
+
+def _edges(dataset: Dataset) -> pd.DataFrame:
+    network, ids = dataset.network, pd.CategoricalDtype(dataset.agents["agent"])
+    layers = [name + " (synthetic)" * (name in dataset.info.synthetic_layers) for name in network.layers]
+    return pd.DataFrame(
+        {
+            "source": pd.Categorical.from_codes(network.source, dtype=ids),
+            "target": pd.Categorical.from_codes(network.target, dtype=ids),
+            "weight": network.weight,
+            "layer": pd.Categorical.from_codes(network.layer, layers),
+        }
+    )

@@ -1,0 +1,63 @@
+"""What the open dataset is, where it came from, and what to know about it."""
+
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from pabm import Dataset
+from pabm_studio.common.folding import Folding
+from pabm_studio.common.text import heading, muted_label, plain_label
+from pabm_studio.common.wording import long_date
+from pabm_studio.common.workspace import Workspace
+
+_EVIDENCE = {
+    "histories": "Each agent's states",
+    "reports": "Case reports",
+    "signal": "A signal",
+    "none": "No observations",
+}
+
+
+class DatasetSummary(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.name, self.facts, self.description = heading(scale=1.1), plain_label(), muted_label()
+        self.sources, self.notes = muted_label(), muted_label()
+        self._notes = Folding("Notes on the data", self.notes)
+        column = QVBoxLayout(self, spacing=5)
+        column.setContentsMargins(0, 0, 0, 0)
+        for label in (self.name, self.description, self.facts, self.sources, self.notes):
+            # One long word, such as an address, must not widen the panel.
+            label.setMinimumWidth(1)
+        for widget in (self.name, self.description, self.facts, self.sources, self._notes):
+            column.addWidget(widget)
+        workspace.dataset_changed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        if (dataset := self._workspace.dataset) is None:
+            return
+        info = dataset.info
+        self.name.setText(info.name)
+        self.description.setText(info.description)
+        self.facts.setText("\n".join(_facts(dataset)))
+        publishers = dict.fromkeys(source.publisher or source.title for source in info.sources)
+        self.sources.setText(f"Data: {'; '.join(publishers)}" if publishers else "")
+        credits = [", ".join(filter(None, source.model_dump().values())) for source in info.sources]
+        made_up = {"attributes": info.synthetic_attributes, "contact layers": info.synthetic_layers}
+        synthetic = [f"Synthetic {kind}: {', '.join(names)}." for kind, names in made_up.items() if names]
+        self.notes.setText("\n\n".join([*info.notes, *synthetic, *credits]))
+        for label in (self.description, self.sources):
+            label.setVisible(bool(label.text()))
+        self._notes.setVisible(bool(self.notes.text()))
+
+
+def _facts(dataset: Dataset) -> list[str]:
+    info, dates = dataset.info, dataset.observed.index
+    span = (
+        f"{long_date(dates[0])} to {long_date(dates[-1])}"
+        if dataset.days
+        else f"From {long_date(info.start)}"
+    )
+    evidence = _EVIDENCE[info.evidence] + ", by week" * (info.interval == "week")
+    if info.incomplete_days:
+        evidence += f"; the last {info.incomplete_days} days incomplete"
+    return [span, f"{dataset.size:,} agents, {len(dataset.network):,} links", evidence]

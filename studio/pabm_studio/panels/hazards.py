@@ -1,0 +1,69 @@
+"""The day's hazards from each pathway, beside one of them over time."""
+
+import pandas as pd
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QSplitter
+
+from pabm_studio.common.frame_view import FrameView
+from pabm_studio.common.wording import arrow
+from pabm_studio.plots.chart import Calendar, Chart
+from pabm_studio.plots.panel import PlotPanel
+from pabm_studio.plots.pathways import PATHWAYS, cluster_name, hazard_chart
+from pabm_studio.plots.tables import TableFeed
+
+_TIPS = PATHWAYS | {"weight": "The symbolic pathway's share of the fused hazard."}
+
+
+class HazardsPanel(QSplitter):
+    def __init__(self, feed: TableFeed) -> None:
+        super().__init__(childrenCollapsible=False)
+        self._feed, self._workspace = feed, feed.workspace
+        self._today = pd.DataFrame()
+        self._transition = 0
+        self.table = FrameView("Each cluster's daily probabilities appear here, from a run's second day.")
+        self.table.setAccessibleName("Today's hazards")
+        self.plot = PlotPanel(feed, self._chart, loggable=True)
+        self.plot.enlarge.hide()
+        self.addWidget(self.table)
+        self.addWidget(self.plot)
+        self.setSizes([5_500, 4_500])
+        self.table.row_clicked.connect(self._choose)
+        feed.changed.connect(self._show_day)
+        self._workspace.day_changed.connect(self._show_day)
+        self._workspace.selection_changed.connect(self.plot.refresh_soon)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._show_day()
+
+    def _show_day(self) -> None:
+        if not self.isVisible():
+            return
+        rows, names = self._feed.tables.frames.get("hazards"), self._workspace.cluster_names
+        if rows is None:
+            self.table.set_frame(pd.DataFrame())
+            return
+        today = self._today = rows[rows["day"] == self._workspace.day]
+        shown = {
+            "cluster": [cluster_name(names, cluster) for cluster in today["cluster"]],
+            "transition": [arrow(name) for name in today["transition"]],
+            **{name: today[name].to_numpy() for name in PATHWAYS},
+            "weight": today["symbolic_weight"].to_numpy(),
+        }
+        self.table.set_frame(pd.DataFrame(shown), _TIPS)
+
+    def _choose(self, position: int) -> None:
+        assert self._workspace.dataset is not None
+        row = self._today.iloc[position]
+        self._transition = self._workspace.dataset.domain.transition_names.index(row["transition"])
+        self._workspace.select(cluster=int(row["cluster"]))
+        self.plot.refresh()
+
+    def _chart(self, calendar: Calendar) -> Chart:
+        workspace = self._workspace
+        assert workspace.dataset is not None
+        names, cluster = workspace.dataset.domain.transition_names, workspace.cluster or 0
+        if workspace.agent is not None and workspace.clustering is not None:
+            cluster = int(workspace.clustering.labels[workspace.agent])
+        transition = names[self._transition % len(names)]
+        return hazard_chart(calendar, self._feed.tables, workspace.cluster_names, transition, cluster)

@@ -1,0 +1,192 @@
+"""The settings of the next run: a few in front, and the rest folded away."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QFileDialog,
+    QFormLayout,
+    QHBoxLayout,
+    QLineEdit,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from pabm import Dataset, PabmError, Settings, load_settings
+from pabm.frontend.runs import change_settings, check_settings, kit_of, settings_toml
+from pabm.frontend.studio import plan, write_text
+from pabm_studio.common.folding import Folding
+from pabm_studio.common.messages import show_error
+from pabm_studio.common.text import heading, muted_label, plain_label, tooltip
+from pabm_studio.common.workspace import Workspace
+from pabm_studio.panels.setting_fields import Field, value_of
+
+
+def _keys(*sections: str) -> list[str]:
+    return [f"{name}.{key}" for name in sections for key in type(value_of(Settings(), name)).model_fields]
+
+
+_FRONT = ["reasoner", "replicates", "days", "anchor.clusters", *_keys("disease", "market"), "latest_only"]
+_FOLDED = {
+    "Run": ["seed", "free_from", "preset", "device", "threads"],
+    "Clustering": [key for key in _keys("anchor") if key not in _FRONT],
+    "Pathways and fusion": _keys("symbolic", "neural", "fusion"),
+}
+
+
+class SettingsForm(QWidget):
+    provider_requested = Signal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.fields: dict[str, Field] = {}
+        self._pending: set[Field] = set()
+        """Edited, but not yet part of valid settings."""
+        self._editing = False
+        self.problem, self._scenario = plain_label(), muted_label()
+        self.problem.setObjectName("problem")
+        column = QVBoxLayout(self, spacing=5)
+        column.setContentsMargins(0, 0, 0, 0)
+        front, self._front = self._form(_FRONT)
+        for widget in (heading("Settings", 1.1), front, self.problem, self._scenario):
+            column.addWidget(widget)
+        for title, keys in _FOLDED.items():
+            column.addWidget(Folding(title, self._form(keys)[0]))
+        column.addLayout(self._file_buttons())
+        workspace.settings_changed.connect(self._show_settings)
+        workspace.dataset_changed.connect(self._show_settings)
+        self._show_settings()
+
+    def _form(self, keys: list[str]) -> tuple[QWidget, QFormLayout]:
+        page = QWidget()
+        form = QFormLayout(page, verticalSpacing=4)
+        form.setContentsMargins(0, 0, 0, 0)
+        for key in keys:
+            field = self.fields[key] = Field(key, self._edit)
+            if isinstance(field.editor, QCheckBox):
+                form.addRow(field.editor)
+            else:
+                form.addRow(field.label, field.editor)
+                form.labelForField(field.editor).setToolTip(field.editor.toolTip())
+        return page, form
+
+    def _file_buttons(self) -> QHBoxLayout:
+        row = QHBoxLayout(spacing=4)
+        for text, tip, act in (
+            ("Load…", "Read the settings, with any interventions and events, from a TOML file.", self._load),
+            ("Save…", "Write the settings as a TOML file, which `pabm run --config` reads.", self._save),
+            ("Defaults", "Go back to the default settings.", self._restore_defaults),
+        ):
+            button = QPushButton(text, minimumWidth=40)
+            button.setToolTip(tooltip(tip))
+            button.clicked.connect(act)
+            row.addWidget(button)
+        return row
+
+    def _edit(self, field: Field) -> None:
+        """Every keystroke counts, so that Run never starts on other settings than those shown."""
+        workspace = self._workspace
+        self._pending.add(field)
+        if field.key == "reasoner" and field.value == "llm" and not workspace.settings.llm.model:
+            self._pending.discard(field)
+            field.show(workspace.settings)
+            self.provider_requested.emit()
+            return
+        try:
+            settings = _changed(workspace.settings, {each.key: each.value for each in self._pending})
+        except PabmError as error:
+            self._show_problem(str(error))
+            return
+        self._pending.clear()
+        self._editing = True
+        workspace.set_settings(settings)
+        self._editing = False
+        self._show_settings(field)
+
+    def _show_settings(self, typing: Field | None = None) -> None:
+        if self._editing:
+            return
+        dataset, settings = self._workspace.dataset, self._workspace.settings
+        self._pending.clear()
+        for field in self.fields.values():
+            if field is not typing:
+                field.show(settings)
+        extras = {
+            "interventions": settings.interventions,
+            "events": settings.events,
+            "fixed exposure shares": settings.exposure_shares,
+        }
+        listed = ", ".join(f"{len(items)} {name}" for name, items in extras.items() if items)
+        self._scenario.setText(f"Also set: {listed}.")
+        self._scenario.setVisible(bool(listed))
+        self._show_problem("")
+        if dataset is not None:
+            try:
+                self._suit(dataset, settings)
+            except PabmError as error:
+                self._show_problem(str(error))
+
+    def _suit(self, dataset: Dataset, settings: Settings) -> None:
+        """Show only what applies to this dataset, and what `automatic` comes to."""
+        applies = {
+            "disease": kit_of(dataset.domain).reproduces is not None,
+            "market": dataset.domain.trading_days,
+        }
+        for key in _keys(*applies):
+            self._front.setRowVisible(self.fields[key].editor, applies[key.partition(".")[0]])
+        check_settings(dataset, settings)
+        schedule = plan(dataset, settings)
+        usual = {
+            "replicates": schedule.replicates,
+            "days": schedule.days,
+            "anchor.clusters": dataset.domain.clusters,
+        }
+        usual |= {f"disease.{name}": days for name, days in dataset.info.disease}
+        for key, value in usual.items():
+            editor = self.fields[key].editor
+            assert isinstance(editor, QLineEdit)
+            editor.setPlaceholderText("automatic" if value is None else f"{value:g}")
+
+    def _show_problem(self, text: str) -> None:
+        self.problem.setText(text)
+        self.problem.setVisible(bool(text))
+
+    def _restore_defaults(self) -> None:
+        self._workspace.set_settings(Settings(llm=self._workspace.settings.llm))
+        self._show_settings()
+
+    def _load(self) -> None:
+        if name := QFileDialog.getOpenFileName(self, "Load settings", "", "Settings (*.toml)")[0]:
+            try:
+                settings = load_settings(name)
+            except PabmError as error:
+                show_error(self, error, "The settings could not be read")
+            else:
+                own = {} if settings.llm.base_url else {"llm": self._workspace.settings.llm}
+                self._workspace.set_settings(settings.model_copy(update=own))
+
+    def _save(self) -> None:
+        if name := QFileDialog.getSaveFileName(self, "Save settings", "settings.toml", "Settings (*.toml)")[
+            0
+        ]:
+            try:
+                write_text(Path(name), settings_toml(self._workspace.settings))
+            except PabmError as error:
+                show_error(self, error, "The settings were not saved")
+
+
+def _changed(settings: Settings, changes: dict[str, object]) -> Settings:
+    """A change of preset brings along every setting in which the two differ."""
+    if changes.get("preset", settings.preset) != settings.preset:
+        before, after = (
+            Settings(preset=settings.preset),
+            change_settings(Settings(), {"preset": changes["preset"]}),
+        )
+        keys = _keys("symbolic", "neural", "llm")
+        changes = {
+            key: value_of(after, key) for key in keys if value_of(after, key) != value_of(before, key)
+        } | changes
+    return change_settings(settings, changes)

@@ -1,0 +1,1 @@
+"""The plots over time, which share the day cursor."""

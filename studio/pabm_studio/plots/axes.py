@@ -1,0 +1,48 @@
+"""Axes of dates and of quantities."""
+
+import math
+
+import pandas as pd
+
+from pabm_studio.common.wording import compact, short_date
+
+Ticks = list[tuple[float, str]]
+
+_PIXELS_PER_DATE = 52
+_PIXELS_PER_VALUE = 24
+
+
+def date_ticks(dates: pd.DatetimeIndex, first: float, last: float, pixels: float) -> Ticks:
+    """On days, Mondays, or the first day of months, whichever fits. A day is its row, so weekends leave no gap."""
+    offset = max(math.ceil(first), 0)
+    shown, room = dates[offset : math.floor(last) + 1], max(int(pixels // _PIXELS_PER_DATE), 1)
+    if shown.empty:
+        return []
+    for periods, label in (("D", short_date), ("W", short_date), ("M", _month)):
+        starts = (~dates.to_period(periods).duplicated())[offset : offset + len(shown)].nonzero()[0]
+        if periods != "D":
+            starts = starts[starts + offset > 0]
+        if len(starts) <= 2 * room or periods == "M":
+            step = max(math.ceil(len(starts) / room), 1)
+            return [(offset + row, label(shown[row])) for row in starts[::step].tolist()]
+    return []
+
+
+def _month(when: pd.Timestamp) -> str:
+    return f"{when:%b} ’{when:%y}"
+
+
+def value_ticks(low: float, high: float, pixels: float, log: bool) -> Ticks:
+    """With `log`, the range and the places are powers of ten."""
+    room = max(int(pixels // _PIXELS_PER_VALUE), 2)
+    if log and high - low > 1.2:
+        powers = range(math.ceil(low), math.floor(high) + 1, math.ceil((high - low) / room))
+        return [(power, compact(10.0**power)) for power in powers]
+    if log:
+        plain = value_ticks(10**low, 10**high, pixels, log=False)
+        return [(math.log10(value), text) for value, text in plain]
+    rough = (high - low) / min(room, 8)
+    power = 10.0 ** math.floor(math.log10(rough))
+    step = next(power * factor for factor in (1, 2, 2.5, 5, 10) if power * factor >= rough)
+    counts = range(math.ceil(low / step), math.floor(high / step) + 1)
+    return [(count * step, compact(count * step)) for count in counts]

@@ -1,0 +1,156 @@
+"""Charts of what happens: the states, the observed series, R_t and a market's regimes."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pabm import Dataset, Settings
+from pabm.frontend.keeping import role_colour, state_colours
+from pabm.frontend.runs import kit_of, realised_regimes
+from pabm.frontend.studio import Bools, Floats
+from pabm_studio.common.theme import theme
+from pabm_studio.plots.chart import Calendar, Chart, Trace
+from pabm_studio.plots.tables import Tables
+
+_BANDS = "A line is the median over the replicates, and its bands hold 50% and 90% of them."
+_MARKS = (
+    "Dotted lines are origins, where the model is refitted; flags are events; hatched days are incomplete."
+)
+_RESTING_SHARE = 0.6
+_WEEK = 7
+
+
+def _banded(calendar: Calendar, rows: pd.DataFrame, scale: Floats | float = 1.0) -> dict[str, Floats]:
+    return {name: calendar.spread(rows[name], rows["day"]) * scale for name in rows.filter(regex=r"^q\d")}
+
+
+def _with_bands(name: str, colour: str, levels: dict[str, Floats], **more: Any) -> Trace:
+    bands = ((levels["q05"], levels["q95"]), (levels["q25"], levels["q75"]))
+    return Trace(name, colour, levels["q50"], bands, **more)
+
+
+def states_chart(dataset: Dataset, calendar: Calendar, tables: Tables) -> Chart:
+    domain, curves, series = dataset.domain, tables.frames.get("curves"), tables.frames.get("series")
+    title = f"{domain.agent_noun.capitalize()} by state"
+    explanation = f"{_BANDS} Dots are the data. {_MARKS}"
+    if curves is None:
+        return Chart(title, explanation, empty="Click Run to see each state over time.")
+    people = calendar.spread(np.ones(calendar.days) if series is None else series["people_per_agent"])
+    traces = []
+    for state, colour in zip(domain.states, state_colours(domain, theme().dark), strict=True):
+        rows, resting = curves[curves["state"] == state.name], state.initial_share >= _RESTING_SHARE
+        traces.append(
+            _with_bands(
+                state.label + " (right)" * resting,
+                colour,
+                _banded(calendar, rows, people),
+                points=calendar.spread(rows["observed"]) * people,
+                on_right=resting,
+                tip=f"{state.label} ({state.name})" + ", on the right axis" * resting,
+            )
+        )
+    captions = tuple(f"An agent stands for {count:,.0f} people" if count > 1 else "" for count in people)
+    return Chart(title, explanation, tuple(traces), captions=captions if any(captions) else ())
+
+
+def series_chart(dataset: Dataset, calendar: Calendar, tables: Tables) -> Chart:
+    """The data shows before any run."""
+    kit, info, dark = kit_of(dataset.domain), dataset.info, theme().dark
+    title = info.unit[:1].upper() + info.unit[1:] or kit.series_label
+    observed, name = calendar.spread(dataset.observed["value"]), "Observed"
+    if info.interval == "week":
+        name = "Observed (a week's daily mean)"
+        observed = observed / (_WEEK if kit.reported else 1)
+    series, ink = tables.frames.get("series"), role_colour("observed", dark)
+    traces = [Trace(name, ink, points=observed)] if np.isfinite(observed).any() else []
+    if series is not None and "q50" in series and series["q50"].notna().any():
+        tip = "Each day as forecast from the origin before it, with 50% and 90% bands"
+        traces.append(
+            _with_bands("Forecast", role_colour("forecast", dark), _banded(calendar, series), tip=tip)
+        )
+    explanation = f"The data, and each day's forecast from the origin before it. {_BANDS} {_MARKS}"
+    return Chart(title, explanation, tuple(traces))
+
+
+def reproduction_chart(calendar: Calendar, tables: Tables) -> Chart:
+    explanation = (
+        "How many people one case infects, by day of exposure: above 1, the outbreak grows. Past days show the "
+        "latest estimate from the reports, the days not yet reported a nowcast, and later ones the forecast."
+    )
+    title, rows = "Reproduction number Rₜ", tables.frames.get("rt")
+    if rows is None:
+        return Chart(title, explanation, empty="Rₜ appears once a run has seen enough cases.")
+    levels, dark = _banded(calendar, rows), theme().dark
+    growing = calendar.spread(rows["p_above_1"], rows["day"])
+    traces = (
+        _with_bands("Rₜ", role_colour("fused", dark), levels, tip="Rₜ, with 50% and 90% bands"),
+        Trace(
+            "P(Rₜ > 1) (right)",
+            theme().muted,
+            growing,
+            dashed=True,
+            on_right=True,
+            tip="The probability that the outbreak is growing, on the right axis",
+        ),
+    )
+    captions = [""] * calendar.days
+    for day, kind, middle, chance in rows[["day", "kind", "q50", "p_above_1"]].itertuples(index=False):
+        captions[day] = f"Rₜ {middle:.2f} ({kind}), P(Rₜ > 1) {chance:.0%}"
+    # The first days rest on a handful of cases, and their band would flatten all the rest.
+    top = min(float(rows["q95"].max()), 1.6 * float(rows["q50"].quantile(0.95)))
+    return Chart(title, explanation, traces, limits=(0, max(top, 1.5)), level=1, captions=tuple(captions))
+
+
+def index_chart(dataset: Dataset, settings: Settings, calendar: Calendar) -> Chart:
+    closes = calendar.spread(dataset.observed["value"])
+    regimes, market = realised_regimes(closes, settings.market), settings.market
+    traces = [Trace("Close", theme().muted, closes)]
+    for index, (state, colour) in enumerate(
+        zip(dataset.domain.states, state_colours(dataset.domain, theme().dark), strict=True)
+    ):
+        traces.append(Trace(state.label, colour, points=np.where(regimes == index, closes, np.nan)))
+    explanation = (
+        f"Each day's close, coloured by its realised regime: whether the return over {market.regime_days} "
+        f"trading days was above {market.regime_return:.1%}, below its negative, or between. {_MARKS}"
+    )
+    return Chart("Index and realised regime", explanation, tuple(traces), from_zero=False)
+
+
+def regime_chart(dataset: Dataset, settings: Settings, calendar: Calendar, tables: Tables) -> Chart:
+    title, series, domain = "Regime forecast", tables.frames.get("series"), dataset.domain
+    explanation = (
+        "The probability of each regime, from the origin before each day. A dot is the probability that was "
+        "given to the regime that came: higher is better. Below, the mix of regimes up to the cursor."
+    )
+    if series is None or "q50" in series:
+        return Chart(
+            title, explanation, empty="Regime forecasts start at the first origin, after the warm-up."
+        )
+    chances = np.array([calendar.spread(series[f"p_{name}"]) for name in domain.state_names])
+    tops, colours = np.cumsum(chances, axis=0), state_colours(domain, theme().dark)
+    traces = [
+        Trace(state.label, colour, bands=((top - share, top),), share=share)
+        for state, colour, share, top in zip(domain.states, colours, chances, tops, strict=True)
+    ]
+    regimes = realised_regimes(calendar.spread(dataset.values), settings.market)
+    came = regimes == np.arange(len(chances))[:, None]
+    scored = came.any(axis=0) & np.isfinite(chances[0])
+    given = np.where(scored, (chances * came).sum(axis=0), np.nan)
+    tip = "The probability given to the regime that came"
+    traces.append(Trace("P(realised)", role_colour("observed", theme().dark), points=given, tip=tip))
+    return Chart(title, explanation, tuple(traces), limits=(0, 1), captions=_mixes(chances, came, scored))
+
+
+def _mixes(chances: Floats, came: Bools, scored: Bools) -> tuple[str, ...]:
+    """For each day, the share of each regime among the scored days so far, as forecast and as realised."""
+    counts = np.cumsum(scored)
+    forecast, real = (np.cumsum(np.where(scored, part, 0), axis=1).T for part in (chances, came))
+
+    def shares(totals: Floats, count: int) -> str:
+        return "/".join(f"{100 * total / count:.0f}" for total in totals)
+
+    return tuple(
+        f"Mix: forecast {shares(ours, count)}%, real {shares(theirs, count)}%" if count else ""
+        for ours, theirs, count in zip(forecast, real, counts, strict=True)
+    )

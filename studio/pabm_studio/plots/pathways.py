@@ -1,0 +1,88 @@
+"""Charts of how the engine decides: the fusion weights, and each pathway's hazards."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from pabm.frontend.keeping import cluster_colours, role_colour, scenario_colours
+from pabm.frontend.runs import Domain
+from pabm.frontend.studio import Floats
+from pabm_studio.common.theme import theme
+from pabm_studio.common.wording import arrow
+from pabm_studio.plots.chart import Calendar, Chart, Trace
+from pabm_studio.plots.tables import Tables
+
+PATHWAYS = {
+    "base": "The mechanistic rate: the mean daily probability of the agents at risk, before either pathway.",
+    "symbolic": "What the rules or the language model expect.",
+    "neural": "What the neural network expects.",
+    "fused": "The two pathways' weighted mean, which the agents are drawn from.",
+}
+
+
+def _daily_mean(calendar: Calendar, rows: pd.DataFrame, column: str) -> Floats:
+    means = rows.groupby("day")[column].mean()
+    return calendar.spread(means, means.index)
+
+
+def fusion_chart(
+    domain: Domain,
+    calendar: Calendar,
+    tables: Tables,
+    names: Sequence[str],
+    transition: str | None,
+    cluster: int | None,
+) -> Chart:
+    """A line per cluster for one transition; or with none, a line per transition for `cluster` or for all."""
+    title, rows, dark = "Symbolic weight in fusion", tables.frames.get("hazards"), theme().dark
+    explanation = (
+        "How far each hazard follows the symbolic pathway (1) and not the neural one (0). The weight is earned "
+        "by recent accuracy. Entropy says how unsure the fused hazard is. Click a line for that day's reasoning."
+    )
+    if rows is None:
+        return Chart(title, explanation, empty="Click Run to see which pathway is trusted, day by day.")
+    if transition is not None:
+        rows = rows[rows["transition"] == transition]
+        lines = [
+            (cluster_name(names, index), colour, rows["cluster"] == index, index)
+            for index, colour in enumerate(cluster_colours(int(rows["cluster"].max()) + 1, dark))
+        ]
+    else:
+        rows = rows if cluster is None else rows[rows["cluster"] == cluster]
+        colours = scenario_colours(len(domain.transitions), dark)
+        lines = [
+            (arrow(name), colour, rows["transition"] == name, cluster)
+            for name, colour in zip(domain.transition_names, colours, strict=True)
+        ]
+    traces = [
+        Trace(name, colour, _daily_mean(calendar, rows[chosen], "symbolic_weight"), cluster=index)
+        for name, colour, chosen, index in lines
+    ]
+    entropy, tip = _daily_mean(calendar, rows, "entropy"), "Predictive entropy in nats, on the right axis"
+    traces.append(Trace("Entropy (right)", theme().muted, entropy, dashed=True, on_right=True, tip=tip))
+    return Chart(title, explanation, tuple(traces), limits=(0, 1))
+
+
+def hazard_chart(
+    calendar: Calendar, tables: Tables, names: Sequence[str], transition: str, cluster: int
+) -> Chart:
+    title, rows = f"{arrow(transition)} in {cluster_name(names, cluster)}", tables.frames.get("hazards")
+    explanation = "The daily probability of this transition, before interventions. Pick another in the table."
+    if rows is None:
+        return Chart("Daily probability", explanation, empty="Click Run to see each pathway's hazards.")
+    rows = rows[(rows["transition"] == transition) & (rows["cluster"] == cluster)]
+    traces = [
+        Trace(
+            name.capitalize(),
+            role_colour(name, theme().dark),
+            calendar.spread(rows[name], rows["day"]),
+            tip=tip,
+            cluster=cluster,
+        )
+        for name, tip in PATHWAYS.items()
+    ]
+    return Chart(title, explanation, tuple(traces))
+
+
+def cluster_name(names: Sequence[str], cluster: int) -> str:
+    return names[cluster] if cluster < len(names) else f"Cluster {cluster}"

@@ -1,0 +1,1 @@
+"""The main window: its first screen, commands, playback and files."""

@@ -1,0 +1,71 @@
+"""The status bar's account of the work in hand, with a way to stop it."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QWidget
+
+from pabm_studio.common.icons import icon
+from pabm_studio.common.panel import one_line_label, small_button
+from pabm_studio.common.text import tooltip
+from pabm_studio.common.theme import follow_theme
+from pabm_studio.common.worker import Worker
+
+_STEPS = 1000
+
+
+class Activity(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.message = one_line_label()
+        self.bar = QProgressBar(textVisible=False)
+        self.bar.setAccessibleName("Progress")
+        self.bar.setFixedSize(80, 9)
+        self.stop_button = small_button("Stop now")
+        self.stop_button.clicked.connect(self._stop)
+        self._stops: dict[Worker, Callable[[], object]] = {}
+        self._expiry = QTimer(self, singleShot=True, interval=8_000)
+        self._expiry.timeout.connect(self._show_state)
+        row = QHBoxLayout(self, spacing=6)
+        row.setContentsMargins(6, 0, 0, 0)
+        row.addWidget(self.bar)
+        row.addWidget(self.stop_button)
+        row.addWidget(self.message, 1)
+        self.setMinimumSize(220, self.stop_button.sizeHint().height())
+        follow_theme(self, self._show_state)
+        self._show_state()
+
+    def watch(self, worker: Worker, stop: Callable[[], object]) -> None:
+        """Of several that are busy, the one watched first is shown."""
+        self._stops[worker] = stop
+        worker.busy_changed.connect(self._show_state)
+        worker.progressed.connect(partial(self._show_progress, worker))
+
+    def tell(self, text: str) -> None:
+        self.message.setText(text)
+        self.message.setToolTip(tooltip(text))
+        self._expiry.start()
+
+    @property
+    def _shown(self) -> Worker | None:
+        return next((worker for worker in self._stops if worker.busy), None)
+
+    def _show_state(self) -> None:
+        self.stop_button.setIcon(icon("stop"))
+        self.bar.setRange(0, 0)
+        for widget in (self.bar, self.stop_button):
+            widget.setVisible(self._shown is not None)
+        self.message.setText("")
+        self.message.setToolTip("")
+
+    def _show_progress(self, worker: Worker, message: str, fraction: float | None) -> None:
+        if worker is self._shown:
+            if message != self.message.text():
+                self.message.setText(message)
+            self.bar.setMaximum(0 if fraction is None else _STEPS)
+            self.bar.setValue(round(_STEPS * (fraction or 0)))
+
+    def _stop(self) -> None:
+        if (worker := self._shown) is not None:
+            self._stops[worker]()

@@ -1,0 +1,128 @@
+"""The process around the window: starting, staying responsive, surviving faults, and leaving promptly."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import sys
+import traceback
+from pathlib import Path
+from types import TracebackType
+from typing import NoReturn
+
+from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtWidgets import QApplication, QMessageBox
+
+from pabm import PabmError
+from pabm.frontend.studio import atomic_path, load_engine
+from pabm_studio.common.messages import show_error
+from pabm_studio.common.theme import set_theme
+from pabm_studio.common.worker import Worker, stop_all_tasks
+from pabm_studio.shell.preferences import Preferences
+from pabm_studio.shell.window import MainWindow
+
+_SECONDS_TO_STOP = 1.0
+_BAD_INPUT, _INTERRUPTED = 2, 130
+
+
+def open_window() -> MainWindow:
+    """The window on screen, with the engine loading behind it."""
+    # The GUI thread waits this long for Python's lock, many times a frame, while the engine holds it.
+    sys.setswitchinterval(0.0003)
+    preferences = Preferences.load()
+    set_theme(preferences.theme)
+    window = MainWindow(preferences)
+    window.show()
+    _Collector(window)
+    QTimer.singleShot(150, window, lambda: Worker(window).start(lambda _: load_engine()))
+    return window
+
+
+def run_studio(source: str | None, start: bool, screenshot: Path | None) -> int:
+    application = QApplication(sys.argv[:1], applicationName="PhysicsAgentABM Studio")
+    application.setDesktopFileName("pabm-studio")
+    window = open_window()
+
+    def show_fault(_: type[BaseException], error: BaseException, __: TracebackType | None) -> None:
+        traceback.print_exception(error)
+        # A fault in drawing comes again with every frame.
+        if not window.findChildren(QMessageBox):
+            show_error(window, error)
+
+    sys.excepthook = show_fault
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: application.exit(_INTERRUPTED))
+    if start:
+        window.documents.opened.connect(window.run, Qt.ConnectionType.SingleShotConnection)
+    if source is not None:
+        window.sources.open_any(source)
+    if screenshot is not None:
+        _Photographer(window, screenshot)
+    status = application.exec()
+    window.shut_down()
+    window.hide()
+    stop_all_tasks(_SECONDS_TO_STOP)
+    _leave(status)
+
+
+def _leave(status: int) -> NoReturn:
+    """Every file is written atomically, so nothing is gained by waiting for an import or a server to end."""
+    for child in multiprocessing.active_children():
+        child.terminate()
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        stream.flush()
+    os._exit(status)
+
+
+class _Collector(QObject):
+    """Collects garbage on the GUI thread, since a Qt object must not be finalised on a worker."""
+
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self._window = window
+        self._owed = False
+        gc.disable()
+        timer = QTimer(self, interval=100)
+        timer.timeout.connect(self._collect)
+        timer.start()
+        window.workspace.run_changed.connect(self._owe)
+
+    def _owe(self) -> None:
+        self._owed = True
+
+    def _collect(self) -> None:
+        """A full collection takes a quarter of a second with torch loaded, so it waits for a quiet moment."""
+        if self._owed and self._window.idle:
+            self._owed = False
+            gc.collect()
+        elif gc.get_count()[0] > gc.get_threshold()[0]:
+            gc.collect(int(gc.get_count()[1] > 2))
+
+
+class _Photographer(QObject):
+    """Saves the window once it is idle, and quits. A dialog has nobody to read it, so its words are printed."""
+
+    def __init__(self, window: MainWindow, path: Path) -> None:
+        super().__init__(window)
+        self._window, self._path = window, path
+        self._idle_looks = 0
+        timer = QTimer(self, interval=150)
+        timer.timeout.connect(self._look)
+        timer.start()
+
+    def _look(self) -> None:
+        window = self._window
+        self._idle_looks = self._idle_looks + 1 if window.idle else 0
+        if self._idle_looks != 3:
+            return
+        problems = [box.text() for box in window.findChildren(QMessageBox)]
+        try:
+            with atomic_path(self._path) as scratch:
+                if not window.grab().save(str(scratch), "PNG"):
+                    raise OSError("the picture could not be written")
+        except PabmError as error:
+            problems.append(str(error))
+        for problem in problems:
+            print(problem, file=sys.stderr)
+        window.documents.autosave.discard()
+        QApplication.exit(_BAD_INPUT if problems else 0)

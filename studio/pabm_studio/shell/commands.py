@@ -1,0 +1,226 @@
+"""Every command, with its shortcut, its place in the menus and the toolbar, and when it applies."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QSize, Qt
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QComboBox, QMenu, QSizePolicy, QToolBar, QWidget
+
+from pabm_datasets.examples import EXAMPLES
+from pabm_datasets.real import CATALOGUE
+from pabm_studio.common.icons import icon
+from pabm_studio.common.text import literal, tooltip
+from pabm_studio.common.theme import follow_theme, set_theme, theme
+from pabm_studio.shell import guide
+from pabm_studio.shell.player import SPEEDS
+
+if TYPE_CHECKING:
+    from pabm_studio.shell.window import MainWindow
+
+_THEMES = {"system": "As the &desktop", "light": "&Light", "dark": "Dar&k"}
+
+
+class Commands(QObject):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)
+        self._window = window
+        self.by_name: dict[str, QAction] = {}
+        """By a command's words, such as `Step back`."""
+        self._conditions: dict[QAction, Callable[[], object]] = {}
+        self._icons: dict[QAction, str] = {}
+        self.speed = QComboBox()
+        bar = window.menuBar()
+        self._fill_file(bar.addMenu("&File"))
+        self._fill_data(bar.addMenu("&Data"))
+        self._fill_run(bar.addMenu("&Run"))
+        self._fill_view(bar.addMenu("&View"))
+        self._fill_help(bar.addMenu("&Help"))
+        self.toolbar = self._make_toolbar()
+        self._tint()
+        follow_theme(window, self._tint)
+
+    def refresh(self) -> None:
+        for action, applies in self._conditions.items():
+            action.setEnabled(bool(applies()))
+
+    def _add(
+        self,
+        menu: QMenu,
+        text: str,
+        act: Callable[[], object],
+        keys: str = "",
+        when: Callable[[], object] | None = None,
+        picture: str = "",
+        tip: str = "",
+    ) -> QAction:
+        action = menu.addAction(text)
+        action.triggered.connect(lambda: act())
+        action.setShortcuts(QKeySequence.listFromString(keys) if keys else [])
+        action.setToolTip(tooltip(f"{tip} ({keys.partition(';')[0]})" if keys and tip else tip))
+        self.by_name[text.replace("&", "").removesuffix("…")] = action
+        if when is not None:
+            self._conditions[action] = when
+        if picture:
+            self._icons[action] = picture
+        return action
+
+    def _fill_file(self, menu: QMenu) -> None:
+        window, add = self._window, partial(self._add, menu)
+        documents, workspace = window.documents, window.workspace
+        add("&Open…", documents.choose, "Ctrl+O", picture="open", tip="Open a saved run or a dataset")
+        add("Open a dataset &folder…", documents.choose_folder, "Ctrl+Shift+O")
+        recent = menu.addMenu("Open &recent")
+        recent.aboutToShow.connect(partial(self._list_recent, recent))
+        menu.addSeparator()
+        add(
+            "&Save",
+            documents.save,
+            "Ctrl+S",
+            lambda: workspace.days,
+            "save",
+            "Save the whole run as one file",
+        )
+        add("Save &as…", partial(documents.save, ask=True), "Ctrl+Shift+S", lambda: workspace.days)
+        menu.addSeparator()
+        add(
+            "&Close",
+            window.close_dataset,
+            "Ctrl+W",
+            lambda: workspace.dataset,
+            "home",
+            "Back to the first screen",
+        )
+        add("&Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
+
+    def _fill_data(self, menu: QMenu) -> None:
+        window, add, sources = self._window, partial(self._add, menu), self._window.sources
+        examples, real = menu.addMenu("&Examples (synthetic)"), menu.addMenu("&Download")
+        for name, example in EXAMPLES.items():
+            self._add(examples, literal(example.title), partial(window.documents.open, name))
+        for name, entry in CATALOGUE.items():
+            self._add(real, literal(entry.title), partial(sources.fetch, name))
+        self._add(real, "Any Wikipedia article or FRED series…", sources.fetch_live)
+        add(
+            "&Import…",
+            sources.import_file,
+            "Ctrl+I",
+            picture="import",
+            tip="Make a dataset from your own file",
+        )
+        menu.addSeparator()
+        add("&Update from a newer file…", sources.update, "Ctrl+U", lambda: sources.can_update)
+        add("E&vents…", sources.edit_events, when=lambda: window.workspace.dataset)
+        add("Un&known days…", sources.edit_unknown_days, when=lambda: sources.has_series)
+
+    def _fill_run(self, menu: QMenu) -> None:
+        window, add = self._window, partial(self._add, menu)
+        player, workspace = window.player, window.workspace
+
+        def move(days: int) -> None:
+            player.go_to(workspace.day + days)
+
+        add(
+            "&Run",
+            window.run,
+            "F5; Ctrl+R",
+            lambda: workspace.dataset and not player.playing,
+            "run",
+            "Run, go on, or replay",
+        )
+        add("&Pause", player.pause, "F6", lambda: player.playing, "pause", "Pause after this day")
+        add("Run &or pause", window.toggle, "Space", lambda: workspace.dataset)
+        add(
+            "&Step",
+            window.step,
+            "Right; F8",
+            lambda: workspace.dataset and not player.at_end,
+            "step",
+            "A day on",
+        )
+        add("Step &back", partial(move, -1), "Left; F7", lambda: workspace.day > 0, "step-back", "A day back")
+        add("&First day", partial(player.go_to, 0), "Home", lambda: workspace.days)
+        add("&Latest day", lambda: move(workspace.days), "End", lambda: workspace.days)
+        add(
+            "R&eset",
+            window.reset,
+            "Ctrl+Shift+R",
+            lambda: workspace.run,
+            "reset",
+            "Drop this run, to start afresh",
+        )
+        menu.addSeparator()
+        add("Language &model…", window.choose_provider, "Ctrl+L")
+
+    def _fill_view(self, menu: QMenu) -> None:
+        window, add, bench = self._window, partial(self._add, menu), self._window.bench
+        themes, group = menu.addMenu("&Theme"), QActionGroup(self)
+        for name, text in _THEMES.items():
+            action = group.addAction(self._add(themes, text, partial(self._choose_theme, name)))
+            action.setCheckable(True)
+            action.setChecked(name == window.preferences.theme)
+        menu.addSeparator()
+        for index in range(bench.tabs.count()):
+            show = partial(bench.tabs.setCurrentIndex, index)
+            add(bench.tabs.tabText(index), show, f"Ctrl+{index + 1}", lambda: window.workspace.dataset)
+        menu.addSeparator()
+        add("&Find an agent", bench.graph.finder.setFocus, "Ctrl+F", lambda: window.workspace.dataset)
+        add("Select &nothing", window.workspace.select, "Esc", lambda: window.workspace.dataset)
+        menu.addSeparator()
+        for dock in window.arrangement.docks:
+            menu.addAction(action := dock.toggleViewAction())
+            self._conditions[action] = lambda: window.workspace.dataset
+        add("Restore the &layout", window.arrangement.restore_default, when=lambda: window.workspace.dataset)
+
+    def _fill_help(self, menu: QMenu) -> None:
+        self._add(menu, "&Reading the window", partial(guide.show_guide, self._window), "F1")
+        self._add(menu, "&About", partial(guide.show_about, self._window)).setMenuRole(
+            QAction.MenuRole.AboutRole
+        )
+
+    def _make_toolbar(self) -> QToolBar:
+        toolbar = self._window.addToolBar("Toolbar")
+        toolbar.setObjectName("toolbar")
+        toolbar.setMovable(False)
+        toolbar.toggleViewAction().setVisible(False)
+        toolbar.setIconSize(QSize(18, 18))
+        toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        for group in (("Close", "Open", "Import", "Save"), ("Run", "Pause", "Step back", "Step", "Reset")):
+            for name in group:
+                toolbar.addAction(self.by_name[name])
+                self.by_name[name].setIconText("Home" if name == "Close" else name)
+            toolbar.addSeparator()
+        toolbar.widgetForAction(self.by_name["Run"]).setObjectName("primary")
+        for days, text in SPEEDS.items():
+            self.speed.addItem(text, days)
+        self.speed.setAccessibleName("Playback speed")
+        self.speed.setToolTip(tooltip("How fast the days are shown. The engine always works at full speed."))
+        self.speed.setCurrentIndex(max(self.speed.findData(self._window.preferences.speed), 0))
+        self.speed.currentIndexChanged.connect(self._choose_speed)
+        self._choose_speed()
+        toolbar.addWidget(self.speed)
+        gap = QWidget()
+        gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        toolbar.addWidget(gap)
+        return toolbar
+
+    def _list_recent(self, menu: QMenu) -> None:
+        menu.clear()
+        for path in self._window.preferences.existing_recent():
+            menu.addAction(literal(str(path))).triggered.connect(partial(self._window.documents.open, path))
+        if menu.isEmpty():
+            menu.addAction("Nothing yet").setEnabled(False)
+
+    def _choose_speed(self) -> None:
+        self._window.preferences.speed = self.speed.currentData()
+        self._window.player.set_speed(self.speed.currentData())
+
+    def _choose_theme(self, name: str) -> None:
+        self._window.preferences.theme = name
+        set_theme(name)
+
+    def _tint(self) -> None:
+        for action, name in self._icons.items():
+            action.setIcon(icon(name, theme().on_accent if name == "run" else None))
+            action.setIconVisibleInMenu(False)

@@ -1,0 +1,176 @@
+"""Opening datasets and runs, saving runs, and asking before unsaved work is lost."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+
+from pabm import Dataset, Progress, Run, Settings, load_run, save_run
+from pabm_datasets.examples import EXAMPLES, open_dataset
+from pabm_studio.common.messages import message_box, show_error
+from pabm_studio.common.worker import Worker
+from pabm_studio.common.workspace import Workspace
+from pabm_studio.shell.autosave import Autosave, extent
+from pabm_studio.shell.preferences import Preferences
+
+_Button = QMessageBox.StandardButton
+_SUFFIX = ".pabm"
+_QUICK_TO_REPEAT = 60
+"""Seconds of computing."""
+
+
+class Documents(QObject):
+    opened = Signal()
+    changed = Signal()
+    """The run's file or its being saved."""
+    told = Signal(str)
+
+    def __init__(self, workspace: Workspace, preferences: Preferences, window: QWidget) -> None:
+        super().__init__(window)
+        self._workspace, self._preferences, self._window = workspace, preferences, window
+        self.path: Path | None = None
+        self._saved: tuple[object, ...] = ()
+        self.opener, self.saver = Worker(self), Worker(self)
+        self.autosave = Autosave(workspace, lambda: self.unsaved, self)
+        self.autosave.failed.connect(self.told)
+        workspace.run_changed.connect(self._forget_file)
+
+    @property
+    def unsaved(self) -> bool:
+        return extent(self._workspace.run) not in ((), self._saved)
+
+    @property
+    def folder(self) -> Path:
+        """Where a file dialog starts."""
+        runs = [path for path in self._preferences.existing_recent() if path.is_file()]
+        return runs[0].parent if runs else Path.cwd()
+
+    def choose(self) -> None:
+        kinds = "Runs and datasets (*.pabm dataset.toml)"
+        name, _ = QFileDialog.getOpenFileName(
+            self._window, "Open a run or a dataset", str(self.folder), kinds
+        )
+        if name:
+            self.open(name)
+
+    def choose_folder(self) -> None:
+        if name := QFileDialog.getExistingDirectory(self._window, "Open a dataset folder", str(self.folder)):
+            self.open(name)
+
+    def open(self, name: str | Path) -> None:
+        """A run file, a dataset's folder or its `dataset.toml`, or an example's name."""
+        path = Path(name)
+        if path.suffix.lower() == _SUFFIX:
+            self.unless_unsaved(partial(self._load_run, path))
+        else:
+            source = path.parent if path.name == "dataset.toml" else name
+            self.unless_unsaved(partial(self.load, partial(_read_dataset, source)))
+
+    def load(
+        self, read: Callable[[Progress], tuple[Dataset, str | Path | None]], keep_settings: bool = False
+    ) -> None:
+        """`read` gives a dataset and its source. What is open stays so if it fails."""
+        self.opener.start(read, partial(self._take_dataset, keep_settings), self._cannot_open)
+
+    def recover(self, path: Path) -> None:
+        self.unless_unsaved(partial(self._load_run, path, recovered=True))
+
+    def save(self, then: Callable[[], object] | None = None, ask: bool = False) -> None:
+        run, path = self._workspace.run, self.path
+        if run is None:
+            return
+        if path is None or ask:
+            suggested = str(path or self.folder / f"run{_SUFFIX}")
+            name, _ = QFileDialog.getSaveFileName(self._window, "Save the run", suggested, "Runs (*.pabm)")
+            if not name:
+                return
+            path = Path(name if name.lower().endswith(_SUFFIX) else name + _SUFFIX)
+        self.saver.start(
+            partial(save_run, run, path),
+            partial(self._note_saved, run, path, extent(run), then),
+            lambda error: show_error(self._window, error, "The run was not saved"),
+        )
+
+    def unless_unsaved(self, then: Callable[[], object], only_if_costly: bool = False) -> None:
+        """Call `then` once the user has saved the run or given it up."""
+        run = self._workspace.run
+        if run is None or not self.unsaved or (only_if_costly and not _is_costly(run)):
+            then()
+            return
+        text = f"The run of {run.dataset.info.name} has not been saved."
+        box = message_box(self._window, "Save the run?", text, QMessageBox.Icon.Question)
+        box.setStandardButtons(_Button.Save | _Button.Discard | _Button.Cancel)
+        box.setDefaultButton(_Button.Save)
+        box.finished.connect(partial(self._answered, then))
+        box.open()
+
+    def _answered(self, then: Callable[[], object], answer: int) -> None:
+        if answer == _Button.Save:
+            self.save(then)
+        elif answer == _Button.Discard:
+            then()
+
+    def _load_run(self, path: Path, recovered: bool = False) -> None:
+        self.opener.start(
+            partial(load_run, path), partial(self._take_run, path, recovered), self._cannot_open
+        )
+
+    def _take_dataset(self, keep_settings: bool, loaded: tuple[Dataset, str | Path | None]) -> None:
+        workspace, (dataset, source) = self._workspace, loaded
+        workspace.set_dataset(None)
+        if not keep_settings:
+            workspace.set_settings(Settings(llm=self._preferences.llm))
+        workspace.set_dataset(dataset, source)
+        if isinstance(source, Path):
+            self._preferences.remember(source)
+        self.opened.emit()
+
+    def _take_run(self, path: Path, recovered: bool, run: Run) -> None:
+        workspace = self._workspace
+        workspace.set_dataset(None)
+        # The file may be a stranger's, so its server never becomes the user's own.
+        workspace.set_settings(run.settings.model_copy(update={"llm": self._preferences.llm}))
+        workspace.set_dataset(run.dataset)
+        workspace.set_run(run)
+        if recovered:
+            self.autosave.adopt(path)
+        else:
+            self.path, self._saved = path, extent(run)
+            self._preferences.remember(path)
+        self.changed.emit()
+        self.opened.emit()
+
+    def _note_saved(
+        self, run: Run, path: Path, saved: tuple[object, ...], then: Callable[[], object] | None, _: None
+    ) -> None:
+        self._preferences.remember(path)
+        if run is self._workspace.run:
+            self.path, self._saved = path, saved
+            self.autosave.discard()
+        self.changed.emit()
+        self.told.emit(f"Saved {path.name}")
+        if then is not None:
+            then()
+
+    def _forget_file(self) -> None:
+        self.path, self._saved = None, ()
+        self.autosave.discard()
+        self.changed.emit()
+
+    def _cannot_open(self, error: Exception) -> None:
+        show_error(self._window, error, "That could not be opened")
+
+
+def _read_dataset(name: str | Path, progress: Progress) -> tuple[Dataset, str | Path]:
+    progress.report(f"Opening {Path(name).name}")
+    is_example = str(name).lower() in EXAMPLES and not (Path(name) / "dataset.toml").exists()
+    return open_dataset(name), str(name).lower() if is_example else Path(name).resolve()
+
+
+def _is_costly(run: Run) -> bool:
+    """The same settings give the same run, so starting again loses little else."""
+    return (
+        bool(run.scenarios) or run.settings.reasoner == "llm" or sum(run.timings.values()) > _QUICK_TO_REPEAT
+    )

@@ -1,0 +1,97 @@
+"""Getting data in and editing it: downloads, and the dialogs that import and change a dataset."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import date
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from pabm import Dataset, Progress, load_dataset, save_dataset
+from pabm.frontend.studio import data_folder
+from pabm_datasets.real import CATALOGUE, fetch_dataset
+from pabm_studio import importing
+from pabm_studio.common.workspace import Workspace
+from pabm_studio.shell.documents import Documents
+
+
+class Sources:
+    def __init__(self, workspace: Workspace, documents: Documents, window: QWidget) -> None:
+        self._workspace, self._documents, self._window = workspace, documents, window
+
+    @property
+    def can_update(self) -> bool:
+        dataset = self._workspace.dataset
+        return dataset is not None and bool(dataset.info.recipe) and isinstance(self._workspace.source, Path)
+
+    @property
+    def has_series(self) -> bool:
+        dataset = self._workspace.dataset
+        return dataset is not None and dataset.info.evidence in ("reports", "signal")
+
+    def open_any(self, name: str | Path) -> None:
+        """A file that is neither a run nor a dataset is taken for data to import."""
+        path = Path(name)
+        if path.is_file() and path.suffix.lower() != ".pabm" and path.name != "dataset.toml":
+            self.import_file(path)
+        else:
+            self._documents.open(name)
+
+    def fetch(self, name: str, start: date | None = None, end: date | None = None) -> None:
+        self._documents.unless_unsaved(partial(self._documents.load, partial(_download, name, start, end)))
+
+    def fetch_live(self) -> None:
+        if (chosen := importing.ask_live_source(self._window)) is not None:
+            self.fetch(*chosen)
+
+    def import_file(self, path: Path | None = None) -> None:
+        if (folder := importing.run_import_wizard(self._window, path)) is not None:
+            self._documents.open(folder)
+
+    def update(self) -> None:
+        source = self._workspace.source
+        if isinstance(source, Path) and (folder := importing.run_update(self._window, source)) is not None:
+            self._replace_dataset(lambda _: (load_dataset(folder), folder))
+
+    def edit_events(self) -> None:
+        dataset = self._workspace.dataset
+        if dataset is not None and (events := importing.edit_events(self._window, dataset)) is not None:
+            self._store(replace(dataset, events=events))
+
+    def edit_unknown_days(self) -> None:
+        dataset = self._workspace.dataset
+        if dataset is not None and (edited := importing.edit_unknown_days(self._window, dataset)) is not None:
+            self._store(edited)
+
+    def _store(self, dataset: Dataset) -> None:
+        self._replace_dataset(partial(_stored, dataset, self._workspace.source))
+
+    def _replace_dataset(self, read: Callable[[Progress], tuple[Dataset, Path | None]]) -> None:
+        documents = self._documents
+        documents.unless_unsaved(partial(documents.load, read, keep_settings=True), only_if_costly=True)
+
+
+def _stored(dataset: Dataset, source: str | Path | None, progress: Progress) -> tuple[Dataset, Path | None]:
+    """An edited example is no longer that example, and has no source."""
+    if not isinstance(source, Path):
+        return dataset, None
+    progress.report("Saving the dataset")
+    save_dataset(dataset, source)
+    return dataset, source
+
+
+def _download(
+    name: str, start: date | None, end: date | None, progress: Progress
+) -> tuple[Dataset, Path | None]:
+    """A catalogue dataset never changes, so the copy from before opens, with the user's edits. Others are new."""
+    stem = re.sub(r"\W+", "-", name.lower())[:80]
+    folder = data_folder("datasets") / stem
+    if name in CATALOGUE and (folder / "dataset.toml").exists():
+        progress.report(f"Opening {CATALOGUE[name].title}")
+        return load_dataset(folder), folder
+    dataset = fetch_dataset(name, progress, start=start, end=end)
+    candidates = (folder.with_name(f"{stem}-{number}" if number > 1 else stem) for number in count(1))
+    return _stored(dataset, next(each for each in candidates if not each.exists()), progress)

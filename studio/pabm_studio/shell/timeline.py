@@ -1,0 +1,103 @@
+"""The scrubber: every day of the run, those simulated so far, and the cursor."""
+
+from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QHBoxLayout, QSlider, QWidget
+
+from pabm.frontend.keeping import role_colour
+from pabm_studio.common.text import muted_label, plain_label, tooltip
+from pabm_studio.common.theme import faded, theme
+from pabm_studio.common.wording import long_date, short_date
+from pabm_studio.plots.chart import Calendar
+from pabm_studio.plots.tables import TableFeed
+
+_KNOB = 7
+_PHASES = (
+    "Warm-up days follow the data. Forecast days are simulated from the origin before them, where the model "
+    "was last refitted. Free days come after the last evidence."
+)
+
+
+class Scrubber(QSlider):
+    def __init__(self) -> None:
+        super().__init__(Qt.Orientation.Horizontal, pageStep=7, minimumWidth=120, minimumHeight=20)
+        self.setAccessibleName("Day")
+        self.setToolTip(tooltip("Drag to any day that has been simulated. Nothing is computed again."))
+        self.calendar: Calendar | None = None
+
+    def x_of(self, day: float) -> float:
+        days = self.calendar.days if self.calendar else 1
+        return _KNOB + 1 + day / max(days - 1, 1) * (self.width() - 2 * _KNOB - 2)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if event.buttons() & Qt.MouseButton.LeftButton:
+            self.setValue(round((event.position().x() - self.x_of(0)) / (self.x_of(1) - self.x_of(0))))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if (calendar := self.calendar) is None:
+            return
+        colours, middle = theme(), self.height() / 2
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for day, colour in (
+                (calendar.days - 1, QColor(colours.line)),
+                (self.maximum(), faded(colours.accent, 0.35)),
+                (self.value(), QColor(colours.accent)),
+            ):
+                painter.setPen(QPen(colour, 5, c=Qt.PenCapStyle.RoundCap))
+                painter.drawLine(QPointF(self.x_of(0), middle), QPointF(self.x_of(day), middle))
+            for _, first, _ in calendar.phases()[1:]:
+                painter.fillRect(QRectF(self.x_of(first) - 1, middle - 3, 2, 6), QColor(colours.window))
+            for day, _ in calendar.events:
+                flag = QRectF(self.x_of(day) - 1, middle - 9, 2, 4)
+                painter.fillRect(flag, QColor(role_colour("event", colours.dark)))
+            if self.isEnabled():
+                painter.setPen(QPen(QColor(colours.accent), 2))
+                painter.setBrush(QColor(colours.accent if self.hasFocus() else colours.base))
+                painter.drawEllipse(QPointF(self.x_of(self.value()), middle), _KNOB - 1, _KNOB - 1)
+
+
+class Timeline(QWidget):
+    day_picked = Signal(int)
+
+    def __init__(self, feed: TableFeed) -> None:
+        super().__init__()
+        self._feed, self._workspace = feed, feed.workspace
+        self.scrubber = Scrubber()
+        self._first, self._last = muted_label(wrap=False), muted_label(wrap=False)
+        self.today = plain_label(wrap=False)
+        self.today.setToolTip(tooltip(_PHASES))
+        self.today.setFixedSize(self.fontMetrics().size(0, "Wed 28 May 2020, day 1000, warm-up"))
+        row = QHBoxLayout(self)
+        row.setContentsMargins(6, 0, 0, 0)
+        row.addWidget(self._first)
+        row.addWidget(self.scrubber, 1)
+        row.addWidget(self._last)
+        row.addSpacing(10)
+        row.addWidget(self.today)
+        self.scrubber.valueChanged.connect(self.day_picked)
+        feed.calendar_changed.connect(self._show_calendar)
+        self._workspace.day_changed.connect(self._show_day)
+        self._workspace.run_grew.connect(self._show_day)
+
+    def _show_calendar(self) -> None:
+        calendar = self.scrubber.calendar = self._feed.calendar
+        self._first.setText(short_date(calendar.dates[0]) if calendar else "")
+        self._last.setText(short_date(calendar.dates[-1]) if calendar else "")
+        self._show_day()
+
+    def _show_day(self) -> None:
+        with QSignalBlocker(self.scrubber):
+            self.scrubber.setMaximum(max(self._workspace.days - 1, 0))
+            self.scrubber.setValue(self._workspace.day)
+        self.scrubber.setEnabled(self._workspace.days > 0)
+        self.scrubber.update()
+        if (snapshot := self._workspace.snapshot) is None:
+            self.today.setText("")
+        else:
+            self.today.setText(
+                f"{snapshot.date:%a} {long_date(snapshot.date)}, day {snapshot.day}, {snapshot.phase}"
+            )

@@ -1,0 +1,201 @@
+"""The main window, which joins the parts and holds no logic of theirs."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
+
+from pabm import InputError, Settings
+from pabm_studio.common.icons import icon
+from pabm_studio.common.messages import show_error
+from pabm_studio.common.worker import Worker
+from pabm_studio.common.workspace import Workspace
+from pabm_studio.llm.dialog import open_provider
+from pabm_studio.llm.meter import Meter
+from pabm_studio.panels.dataset import DatasetSummary
+from pabm_studio.panels.settings import SettingsForm
+from pabm_studio.shell.activity import Activity
+from pabm_studio.shell.arrangement import Arrangement, scrolling
+from pabm_studio.shell.autosave import abandoned_runs
+from pabm_studio.shell.commands import Commands
+from pabm_studio.shell.documents import Documents
+from pabm_studio.shell.player import Player
+from pabm_studio.shell.preferences import Preferences
+from pabm_studio.shell.sources import Sources
+from pabm_studio.shell.timeline import Timeline
+from pabm_studio.shell.welcome import Welcome
+from pabm_studio.shell.workbench import Workbench
+
+TITLE = "PhysicsAgentABM Studio"
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, preferences: Preferences) -> None:
+        super().__init__(acceptDrops=True)
+        self.setWindowIcon(icon("studio"))
+        self.preferences = preferences
+        self._may_close = False
+        self.workspace = workspace = Workspace(self)
+        workspace.settings = Settings(llm=preferences.llm)
+        self.player = Player(workspace, self)
+        self.documents = Documents(workspace, preferences, self)
+        self.sources = Sources(workspace, self.documents, self)
+        self.welcome, self.bench, self._pages = Welcome(), Workbench(workspace), QStackedWidget()
+        self._pages.addWidget(self.welcome)
+        self._pages.addWidget(self.bench)
+        self.setCentralWidget(self._pages)
+        self.summary, self.settings = DatasetSummary(workspace), SettingsForm(workspace)
+        self.arrangement = Arrangement(self, self.bench, scrolling(self.summary, self.settings), QWidget())
+        self.timeline, self.activity, self.meter = Timeline(self.bench.feed), Activity(), Meter()
+        self.statusBar().setSizeGripEnabled(False)
+        for widget, stretch in ((self.timeline, 5), (self.activity, 2), (self.meter, 0)):
+            self.statusBar().addPermanentWidget(widget, stretch)
+        self.commands = Commands(self)
+        self._join_welcome()
+        self._join_playback()
+        self.arrangement.restore(preferences.layout)
+        self._show_page()
+
+    @property
+    def idle(self) -> bool:
+        """Nothing is being computed, played or redrawn."""
+        workers = self.findChildren(Worker)
+        return not (self.player.playing or self.bench.busy or any(worker.busy for worker in workers))
+
+    def run(self) -> None:
+        if self.bench.answer.settings_differ and self.player.at_end:
+            self.restart()
+        elif self._settings_are_usable():
+            self.player.play()
+
+    def step(self) -> None:
+        if self._settings_are_usable():
+            self.player.step()
+
+    def toggle(self) -> None:
+        if self.player.playing:
+            self.player.pause()
+        else:
+            self.run()
+
+    def reset(self) -> None:
+        self.documents.unless_unsaved(partial(self.workspace.set_run, None), only_if_costly=True)
+
+    def restart(self) -> None:
+        def start_afresh() -> None:
+            self.workspace.set_run(None)
+            self.run()
+
+        self.documents.unless_unsaved(start_afresh, only_if_costly=True)
+
+    def close_dataset(self) -> None:
+        self.documents.unless_unsaved(partial(self.workspace.set_dataset, None))
+
+    def choose_provider(self) -> None:
+        before = self.workspace.settings
+        open_provider(self, self.workspace)
+        if self.workspace.settings is not before:
+            self.preferences.llm = self.workspace.settings.llm
+            self.preferences.save()
+
+    def shut_down(self) -> None:
+        """Stop all work, without asking. An autosave stays where it is."""
+        self._may_close = True
+        self.player.stop()
+        self.bench.reasoning.shut_down()
+        for worker in self.findChildren(Worker):
+            worker.cancel()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self._may_close and self.documents.unsaved:
+            event.ignore()
+            self.documents.unless_unsaved(self._close_for_good)
+            return
+        if not self._may_close:
+            self._leave()
+        event.accept()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        urls = event.mimeData().urls()
+        if len(urls) == 1 and urls[0].isLocalFile():
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.acceptProposedAction()
+        # A dialog that opened inside the drop would freeze the program that the file came from.
+        QTimer.singleShot(0, self, partial(self.sources.open_any, event.mimeData().urls()[0].toLocalFile()))
+
+    def _leave(self) -> None:
+        self.preferences.layout = self.arrangement.as_text()
+        self.preferences.save()
+        self.shut_down()
+        self.documents.autosave.discard()
+
+    def _close_for_good(self) -> None:
+        self._leave()
+        QTimer.singleShot(0, self, self.close)
+
+    def _settings_are_usable(self) -> bool:
+        problem = self.settings.problem.text() if self.workspace.run is None else ""
+        if problem:
+            show_error(self, InputError(problem), "The run cannot start")
+        return not problem
+
+    def _join_welcome(self) -> None:
+        welcome, documents = self.welcome, self.documents
+        welcome.open_requested.connect(documents.open)
+        welcome.browse_requested.connect(documents.choose)
+        welcome.recover_requested.connect(documents.recover)
+        welcome.discard_requested.connect(self._discard_abandoned)
+        welcome.fetch_requested.connect(self.sources.fetch)
+        welcome.live_requested.connect(self.sources.fetch_live)
+        welcome.import_requested.connect(self.sources.import_file)
+        documents.told.connect(self.activity.tell)
+        documents.changed.connect(self._show_state)
+        self.workspace.dataset_changed.connect(self._show_page)
+
+    def _join_playback(self) -> None:
+        workspace, player, bench = self.workspace, self.player, self.bench
+        for worker in (self.documents.saver, self.documents.opener):
+            self.activity.watch(worker, worker.cancel)
+        self.activity.watch(player.worker, player.stop)
+        player.worker.busy_changed.connect(bench.answer.set_working)
+        for picker in (self.timeline, bench.hazards.plot, *bench.plots.panels.values()):
+            picker.day_picked.connect(player.go_to)
+        bench.answer.restart_requested.connect(self.restart)
+        for signal in (self.meter.clicked, self.settings.provider_requested):
+            signal.connect(self.choose_provider)
+        for signal in (
+            player.changed,
+            workspace.day_changed,
+            workspace.settings_changed,
+            workspace.scenarios_changed,
+        ):
+            signal.connect(self._show_state)
+
+    def _discard_abandoned(self, path: Path) -> None:
+        path.unlink(missing_ok=True)
+        self._show_page()
+
+    def _show_page(self) -> None:
+        has_data = self.workspace.dataset is not None
+        if not has_data:
+            self.welcome.show_files(self.preferences.existing_recent(), abandoned_runs())
+        self._pages.setCurrentWidget(self.bench if has_data else self.welcome)
+        self.arrangement.show_docks(has_data)
+        self.timeline.setVisible(has_data)
+        (self.bench.graph.canvas if has_data else self.welcome).setFocus()
+        self._show_state()
+
+    def _show_state(self) -> None:
+        dataset, run, path = self.workspace.dataset, self.workspace.run, self.documents.path
+        name = path.name if path else dataset.info.name if dataset else ""
+        self.setWindowTitle(f"{name}[*] – {TITLE}" if name else f"{TITLE}[*]")
+        self.setWindowModified(self.documents.unsaved)
+        self.commands.refresh()
+        if run is None and dataset is not None and not self.settings.problem.text():
+            self.meter.show_estimate(dataset, self.workspace.settings)
+        else:
+            self.meter.show_usage((run or self.workspace).settings, self.player.usage)

@@ -1,0 +1,74 @@
+"""The middle of the window: the answer, the graph and the plots, and the tabs beneath them."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSplitter, QTabWidget, QVBoxLayout, QWidget
+
+from pabm_studio.clusters.panel import ClustersPanel
+from pabm_studio.common.panel import Panel
+from pabm_studio.common.workspace import Workspace
+from pabm_studio.graph.panel import GraphPanel
+from pabm_studio.panels.answer import AnswerBar
+from pabm_studio.panels.data import DataPanel
+from pabm_studio.panels.hazards import HazardsPanel
+from pabm_studio.plots.grid import PlotGrid
+from pabm_studio.plots.panel import PlotPanel
+from pabm_studio.plots.tables import TableFeed
+from pabm_studio.reasoning.panel import ReasoningPanel
+
+
+class Workbench(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.feed = TableFeed(workspace, self)
+        self.answer, self.graph, self.plots = AnswerBar(workspace), GraphPanel(workspace), PlotGrid(self.feed)
+        self.reasoning, self.hazards = ReasoningPanel(workspace), HazardsPanel(self.feed)
+        self.clusters, self.data = ClustersPanel(workspace), DataPanel(workspace)
+        self.tabs = QTabWidget(documentMode=True)
+        self.tabs.setAccessibleName("Details")
+        for title, page in (
+            ("Reasoning", self.reasoning),
+            ("Hazards", self.hazards),
+            ("Clusters", self.clusters),
+            ("Data", self.data),
+        ):
+            self.tabs.addTab(page, title)
+        self.across = _splitter(Qt.Orientation.Horizontal, self.graph, self.plots)
+        self.down = _splitter(Qt.Orientation.Vertical, self.across, self.tabs)
+        column = QVBoxLayout(self, spacing=4)
+        column.setContentsMargins(5, 5, 5, 2)
+        column.addWidget(self.answer)
+        column.addWidget(self.down, 1)
+        self.figures: dict[str, Panel] = {"graph": self.graph, **self.plots.panels}
+        for panel in self.figures.values():
+            panel.enlarged.connect(partial(self._enlarge, panel))
+        workspace.reasoning_requested.connect(lambda: self.tabs.setCurrentWidget(self.reasoning))
+        workspace.dataset_changed.connect(self._show_everything)
+
+    @property
+    def busy(self) -> bool:
+        return self.feed.busy or self.graph.busy or any(panel.busy for panel in self.plots.panels.values())
+
+    def restore_shares(self) -> None:
+        self._show_everything()
+        self.across.setSizes([3_500, 6_500])
+        self.down.setSizes([6_700, 3_300])
+
+    def _show_everything(self) -> None:
+        for panel in self.figures.values():
+            panel.enlarge.setChecked(False)
+
+    def _enlarge(self, panel: Panel, alone: bool) -> None:
+        is_plot = isinstance(panel, PlotPanel)
+        self.graph.setVisible(not (alone and is_plot))
+        self.plots.setVisible(not alone or is_plot)
+        self.plots.arrange([panel] if alone and isinstance(panel, PlotPanel) else self.plots.shown)
+
+
+def _splitter(orientation: Qt.Orientation, *widgets: QWidget) -> QSplitter:
+    splitter = QSplitter(orientation, handleWidth=5)
+    for index, widget in enumerate(widgets):
+        splitter.addWidget(widget)
+        splitter.setStretchFactor(index, 1)
+    return splitter
