@@ -6,6 +6,7 @@ import typer
 
 from pabm import PabmError
 from pabm_cli import importing
+from pabm_cli.backtest import backtest
 from pabm_cli.cluster import cluster
 from pabm_cli.example import example
 from pabm_cli.fetch import fetch
@@ -22,6 +23,7 @@ app = typer.Typer(
 )
 app.command()(run)
 app.command()(cluster)
+app.command()(backtest)
 app.command()(sweep)
 app.command()(example)
 app.command()(fetch)

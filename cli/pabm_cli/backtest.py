@@ -1,0 +1,54 @@
+"""`pabm backtest`."""
+
+from typing import Annotated
+
+import typer
+
+import pabm
+from pabm.frontend import scores
+from pabm.frontend.runs import require_writable
+from pabm_cli.options import ConfigOption, DatasetArgument, OutOption, SeedOption, SetOption, settings_from
+from pabm_cli.sweep import SchedulerOption, WorkersOption
+from pabm_cli.terminal import out, progress_bar
+from pabm_datasets.examples import open_dataset
+
+_MODELS_HELP = (
+    f"Groups ({', '.join(scores.GROUPS)}) or models, with commas between: {', '.join(scores.MODELS)}."
+)
+
+
+def backtest(
+    dataset: DatasetArgument,
+    out_folder: OutOption,
+    models: Annotated[str, typer.Option(metavar="A,B,...", help=_MODELS_HELP)] = "default",
+    seed: SeedOption = None,
+    seeds: Annotated[int, typer.Option(help="Repeat with this many seeds, to see how much is luck.")] = 1,
+    config: ConfigOption = None,
+    overrides: SetOption = None,
+    workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
+) -> None:
+    """Forecast from past origins, and score the forecasts beside baselines."""
+    settings, chosen = settings_from(config, overrides, seed=seed), scores.choose_models(models)
+    data = open_dataset(dataset)
+    require_writable(out_folder)
+    with progress_bar() as progress:
+        result = pabm.backtest(
+            data,
+            settings,
+            models=[model.name for model in chosen],
+            seeds=seeds,
+            workers=workers,
+            scheduler=scheduler,
+            progress=progress,
+        )
+        scores.write_backtest(result, out_folder, progress)
+    out.print(f"Means over {len(result.origins)} windows; main target: {result.targets[0].label}.")
+    out.print(scores.score_table(result.scores, with_spread=False).to_string(index=False))
+    for row in result.models[result.models.note != ""].itertuples():
+        out.print(f"{row.label}{'' if row.status == 'ran' else f' ({row.status})'}: {row.note}")
+    for note in result.notes:
+        out.print(f"Note: {note}")
+    out.print(f"\n{result.verdict}\nTables and figures are in {out_folder}")
+    if failed := [absence for absence in result.absences if absence.status == scores.FAILED]:
+        raise pabm.PabmError(f"{failed[0].model} failed: {failed[0].reason}")

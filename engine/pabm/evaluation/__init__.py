@@ -1,0 +1,1 @@
+"""Backtests: rolling origins, the metrics, and the models to compare with."""

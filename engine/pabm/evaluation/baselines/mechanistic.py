@@ -1,0 +1,160 @@
+"""Baselines whose few rates are counted from the last 28 days."""
+
+import numpy as np
+
+from pabm.arrays import Floats
+from pabm.domains.ledger import recency
+from pabm.domains.stays import MEMORY_DAYS, exit_probabilities
+from pabm.evaluation.baselines.rollout import Morning, past_mornings
+from pabm.evaluation.panel import Panel
+
+_WORLDS = 200
+_PRIOR_EVENTS = 0.5
+_PRIOR_DAYS = 0.5
+_TABLE_HALF_LIFE = 5
+_RULES_HALF_LIFE = 14
+_LOG_DAYS = np.log(np.arange(MEMORY_DAYS) + 2.0)
+_NEARBY_DAYS = np.exp(-0.5 * ((_LOG_DAYS[:, None] - _LOG_DAYS) / 0.25) ** 2)
+_MEAN_STAYS = np.geomspace(1, 1_000, 60)
+
+
+def mean_rates(panel: Panel, weights: Floats) -> Floats:
+    """[transitions] events over agent-days at risk, with `weights` [days], and the domain's rate as a prior."""
+    prior = np.array(
+        [min(max(t.spontaneous, 0.01) if t.spread_by else t.rate, 0.5) for t in panel.domain.transitions]
+    )
+    events, at_risk = weights @ panel.events.sum(axis=1), weights @ panel.at_risk.sum(axis=1)
+    rates: Floats = (events + _PRIOR_EVENTS) / (at_risk + _PRIOR_EVENTS / np.maximum(prior, 1e-9))
+    return rates
+
+
+class DaysInState:
+    """A table of rates by days in state, with recent days weighted up."""
+
+    worlds = _WORLDS
+
+    def __init__(self, panel: Panel) -> None:
+        weights = recency(panel.days, _TABLE_HALF_LIFE)
+        events, at_risk = _by_days_in_state(panel, weights)
+        overall = mean_rates(panel, weights)
+        # A thin cell leans on the days around it, and those on the state as a whole.
+        nearby = (_NEARBY_DAYS @ events + _PRIOR_EVENTS) / (_NEARBY_DAYS @ at_risk + _PRIOR_EVENTS / overall)
+        self._table = ((events + _PRIOR_DAYS * nearby) / (at_risk + _PRIOR_DAYS)).astype(np.float32)
+        # For those who never entered their state, the days in it only tell the date.
+        for transition, source in enumerate(panel.domain.sources):
+            if not (panel.ages[1:][panel.states[1:] == source] == 0).any():
+                self._table[:, transition] = overall[transition]
+
+    def hazards(self, morning: Morning) -> Floats:
+        return self._table.take(morning.ages, axis=0, mode="clip")
+
+
+class MeanFieldMarkov:
+    """MF-Markov: constant rates without memory; contact is with the population as a whole."""
+
+    worlds = _WORLDS
+
+    def __init__(self, panel: Panel) -> None:
+        weights = np.ones(panel.days)
+        self._constant = mean_rates(panel, weights).astype(np.float32)
+        self._per_share = np.zeros_like(self._constant)
+        self._spreaders = spreaders_of(panel)
+        shares = np.concatenate([morning.shares for morning in past_mornings(panel)])
+        for transition, state in self._spreaders.items():
+            routes = np.c_[shares[:, state], np.ones(panel.days)]
+            events, at_risk = (table[:, :, transition].sum(axis=1) for table in (panel.events, panel.at_risk))
+            self._per_share[transition], self._constant[transition] = _route_rates(routes, events, at_risk)
+
+    def hazards(self, morning: Morning) -> Floats:
+        spreading = morning.shares[:, [self._spreaders.get(t, 0) for t in range(len(self._constant))]]
+        return (self._constant + self._per_share * spreading)[:, None, :]
+
+
+class RuleAbm:
+    """Rule-ABM: agents on the network follow the domain's rules, calibrated to the window.
+
+    Contact comes from neighbours, mixing and outside; stays are gamma; attributes and events scale the risk.
+    """
+
+    worlds = _WORLDS
+
+    def __init__(self, panel: Panel) -> None:
+        self._panel, self._spreaders = panel, spreaders_of(panel)
+        weights = recency(panel.days, _RULES_HALF_LIFE)
+        self._stays, self._rates = self._fit_stays(weights), {}
+        for transition in self._spreaders:
+            routes = np.concatenate([self._routes(morning, transition) for morning in past_mornings(panel)])
+            at_risk = panel.at_risk[:, :, transition]
+            cases = (weights[:, None] * panel.events[:, :, transition])[at_risk]
+            exposed = (weights[:, None] * at_risk)[at_risk]
+            self._rates[transition] = _route_rates(routes[at_risk], cases, exposed).astype(np.float32)
+
+    def hazards(self, morning: Morning) -> Floats:
+        hazards: Floats = self._stays.take(morning.ages, axis=0, mode="clip")
+        for transition in range(hazards.shape[2]):
+            if transition in self._rates:
+                hazards[:, :, transition] = self._routes(morning, transition) @ self._rates[transition]
+            else:
+                hazards[:, :, transition] *= self._risk(morning, transition)
+        return hazards
+
+    def _risk(self, morning: Morning, transition: int) -> Floats | float:
+        risk: Floats | float = self._panel.population.risks.get(transition, 1.0)
+        return risk * float(np.exp(self._panel.event_effects[morning.day, transition]))
+
+    def _routes(self, morning: Morning, transition: int) -> Floats:
+        """[rows, agents, 3] units of exposure through neighbours, mixing and outside."""
+        state = self._spreaders[transition]
+        near, risk = morning.near(state), self._risk(morning, transition)
+        mixing = np.broadcast_to(morning.shares[:, state, None], near.shape)
+        return np.stack([near * risk, mixing * risk, np.ones_like(near) * risk], axis=2)
+
+    def _fit_stays(self, weights: Floats) -> Floats:
+        """[MEMORY_DAYS, transitions] each state's likeliest mean stay, with the domain's shape."""
+        domain, overall = self._panel.domain, mean_rates(self._panel, weights)
+        events, at_risk = _by_days_in_state(self._panel, weights)
+        stays = np.zeros(events.shape, np.float32)
+        for state in domain.states:
+            if exits := [t for t in domain.exits(state.name) if t not in self._spreaders]:
+                curves = np.array([exit_probabilities(mean, state.regularity) for mean in _MEAN_STAYS])
+                curves = curves.clip(1e-5, 0.99)
+                left = events[:, exits].sum(axis=1)
+                likelihood = np.log(curves) @ left + np.log1p(-curves) @ (at_risk[:, exits[0]] - left)
+                prior = (
+                    -0.5 * np.log(_MEAN_STAYS * sum(domain.transitions[t].rate for t in exits) + 1e-9) ** 2
+                )
+                stays[:, exits] = np.outer(curves[np.argmax(likelihood + prior)], overall[exits])
+                stays[:, exits] /= overall[exits].sum()
+        return stays
+
+
+def spreaders_of(panel: Panel) -> dict[int, int]:
+    """The state that passes on each transition that spreads by contact."""
+    names, transitions = panel.domain.state_names, panel.domain.transitions
+    return {index: names.index(t.spread_by) for index, t in enumerate(transitions) if t.spread_by}
+
+
+def _by_days_in_state(panel: Panel, weights: Floats) -> tuple[Floats, Floats]:
+    """[MEMORY_DAYS, transitions] each: weighted events, and agent-days at risk."""
+    ages = np.minimum(panel.ages[:-1], MEMORY_DAYS - 1)
+
+    def totals(table: Floats) -> Floats:
+        day, agent, transition = np.nonzero(table)
+        cells = ages[day, agent].astype(int) * table.shape[2] + transition
+        return np.bincount(cells, weights[day], MEMORY_DAYS * table.shape[2]).reshape(MEMORY_DAYS, -1) * 1.0
+
+    return totals(panel.events), totals(panel.at_risk)  # type: ignore[arg-type]
+
+
+def _route_rates(routes: Floats, events: Floats, at_risk: Floats) -> Floats:
+    """[routes] an additive Poisson model by EM, from routes [rows, routes] and the rows' events and exposure.
+
+    The last route needs no contact, and keeps half an event so that nothing is ruled out.
+    """
+    units, prior = at_risk @ routes, np.r_[np.zeros(routes.shape[1] - 1), _PRIOR_EVENTS]
+    routes, events = routes[events > 0], events[events > 0]
+    rates: Floats = (events.sum() + 1) / len(units) / (units + 1)
+    for _ in range(40):
+        blame = rates * ((events / np.maximum(routes @ rates, 1e-12)) @ routes)
+        rates = (blame + prior) / (units + 1e-9 + 2 * prior)
+    return rates

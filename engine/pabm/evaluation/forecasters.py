@@ -1,0 +1,111 @@
+"""Runs one model from every origin."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pabm.arrays import Floats, Ints
+from pabm.data.dataset import Dataset
+from pabm.domains.spec import Domain
+from pabm.evaluation.baselines.flat import flat_first_exits, flat_forecast
+from pabm.evaluation.baselines.mechanistic import DaysInState, MeanFieldMarkov, RuleAbm
+from pabm.evaluation.baselines.rollout import HazardModel, roll_out
+from pabm.evaluation.evidence import Evidence, evidence_at
+from pabm.evaluation.models import FLAT, Model
+from pabm.evaluation.panel import Panel
+from pabm.evaluation.targets import scores_agents
+from pabm.progress import Progress
+from pabm.settings.loading import change_settings
+from pabm.settings.model import Settings
+from pabm.simulation.records import Forecast
+from pabm.simulation.simulation import Simulation
+
+if TYPE_CHECKING:
+    from pabm.symbolic.llm.budget import Usage
+
+_COUNTED: dict[str, Callable[[Panel], HazardModel]] = {
+    "days-in-state": DaysInState,
+    "mf-markov": MeanFieldMarkov,
+    "rule-abm": RuleAbm,
+}
+
+
+@dataclass
+class Forecaster:
+    model: Model
+    dataset: Dataset
+    settings: Settings
+    progress: Progress
+    notes: tuple[str, ...] = ()
+    usage: "Usage | None" = None
+    """With `notes`, known once all forecasts are made."""
+
+    def forecasts(self, origins: Sequence[int]) -> Iterator[tuple[Forecast, Evidence | None]]:
+        """Each with the evidence whose agents its first exits belong to, where agents can be scored."""
+        made = self._ours(origins) if self.model.is_ours else self._baseline(origins)
+        for forecast, evidence in made:
+            scored = evidence is not None and scores_agents(self.dataset)
+            yield (forecast, evidence) if scored else (replace(forecast, first_exits=None), None)
+
+    def _ours(self, origins: Sequence[int]) -> Iterator[tuple[Forecast, Evidence | None]]:
+        dataset, by_agent = self.dataset, scores_agents(self.dataset)
+        days = {"days": origins[-1] + dataset.domain.horizon + 1}
+        settings = change_settings(self.settings, {**self.model.changes, **days})
+        with Simulation(dataset, settings, first_exits=by_agent) as simulation:
+            run, seen = simulation.run, 0
+            while simulation.step(self.progress) is not None:
+                for forecast in run.forecasts[seen:]:
+                    run.forecasts[seen], seen = replace(forecast, first_exits=None), seen + 1
+                    if forecast.origin in origins:
+                        yield self._with_evidence(forecast) if by_agent else (forecast, None)
+            self.notes, self.usage = tuple(run.notes), simulation.usage
+
+    def _with_evidence(self, forecast: Forecast) -> tuple[Forecast, Evidence]:
+        evidence = evidence_at(self.dataset.as_of(forecast.origin), self.settings)
+        if evidence.fit is not None and forecast.first_exits is not None:
+            exits = by_state(self.dataset.domain, forecast.first_exits, evidence.panel.states[-1])
+            forecast = replace(forecast, first_exits=exits)
+        return forecast, evidence
+
+    def _baseline(self, origins: Sequence[int]) -> Iterator[tuple[Forecast, Evidence | None]]:
+        with ExitStack() as stack:
+            fit = self._fitter(stack, len(origins))
+            for number, origin in enumerate(origins):
+                self.progress.report(f"Window {number + 1} of {len(origins)}", number / len(origins))
+                view = self.dataset.as_of(origin)
+                evidence = evidence_at(view, self.settings)
+                if self.model.name == FLAT:
+                    flat = flat_forecast(view, self.settings)
+                    yield replace(flat, first_exits=flat_first_exits(evidence.panel)), evidence
+                else:
+                    yield roll_out(fit(evidence.panel), evidence, self.settings.seed, self.progress), evidence
+
+    def _fitter(self, stack: ExitStack, windows: int) -> Callable[[Panel], HazardModel]:
+        name, settings, progress = self.model.name, self.settings, self.progress
+        if self.model.family in ("neural", "hybrid"):
+            # These bring in torch, which takes seconds to load.
+            from pabm.evaluation.baselines.learned import train
+
+            return lambda panel: train(name, panel, settings.seed, progress)
+        if self.model.family == "language":
+            from pabm.evaluation.baselines.language import LanguageBaselines
+
+            asker = stack.enter_context(closing(LanguageBaselines(settings.llm, windows, progress)))
+            stack.callback(lambda: vars(self).update(notes=asker.notes, usage=asker.usage))
+            return asker.single_agent if name == "llm-agent" else asker.many_agents
+        return lambda panel: _COUNTED[name](panel)
+
+
+def by_state(domain: Domain, first_exits: Floats, states: Ints) -> Floats:
+    """Gives each agent in `states` the mean forecast of a run's agents in the same state.
+
+    A signal fixes how many agents are in a state and not which, so no two models share their agents.
+    """
+    exits = np.arange(len(domain.states))[:, None] == domain.sources
+    members = (first_exits.sum(axis=0) @ exits.T) > 0
+    means = np.einsum("dat,as->dst", first_exits, members / np.maximum(members.sum(axis=0), 1))
+    shared: Floats = means[:, states]
+    return shared

@@ -1,0 +1,181 @@
+"""A finished backtest, and its tables."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from pabm.data.dataset import Dataset
+from pabm.evaluation.metrics import EVENT_METRICS
+from pabm.evaluation.models import MODELS
+from pabm.evaluation.records import REFERENCE, SCORE, Score, Trial, listed_agents
+from pabm.evaluation.targets import Target
+from pabm.evaluation.verdict import verdict_on
+from pabm.settings.model import Settings
+from pabm.simulation.hub import hub_rows
+
+_ORDER = (*EVENT_METRICS, "wis", "regime_brier", "coverage50", "coverage90", "relative")
+
+
+@dataclass(frozen=True)
+class Absence:
+    """Why a model has no scores."""
+
+    model: str
+    status: str
+    """`not run`, `not applicable` or `failed`."""
+    reason: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Backtest:
+    """`scores`, `verdict` and the other tables and texts named in the manual are the public part."""
+
+    dataset: Dataset
+    settings: Settings
+    origins: tuple[int, ...]
+    targets: tuple[Target, ...]
+    trials: tuple[Trial, ...]
+    absences: tuple[Absence, ...]
+    notes: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return (
+            f"<Backtest of {self.dataset.info.name!r}: {len(self.ran)} models, {len(self.origins)} windows>"
+        )
+
+    @cached_property
+    def ran(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(trial.model for trial in self.trials))
+
+    @property
+    def main_metric(self) -> str:
+        """The score that the verdict rests on."""
+        return "log_score" if self.dataset.info.evidence == "histories" else "relative"
+
+    @cached_property
+    def verdict(self) -> str:
+        return verdict_on(self.spread, self.windows, self.main_metric, self.targets[0].label)
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """`model_id, metric, value, std`, over windows. A model with no scores has its status as its metric."""
+        rows = self.spread.rename(columns={"over_windows": "std"})[["model_id", "metric", "value", "std"]]
+        absent = [(absence.model, absence.status, np.nan, np.nan) for absence in self.absences]
+        return pd.DataFrame([*rows.itertuples(index=False), *absent], columns=rows.columns)
+
+    @cached_property
+    def spread(self) -> pd.DataFrame:
+        """`model_id, metric, value, over_windows, over_seeds, windows`: means and standard deviations."""
+        keys = ["model_id", "metric"]
+        by_window = self._named(self._means(["origin"])).groupby(keys).value
+        table = pd.DataFrame(
+            {
+                "value": self._named(self._means([])).set_index(keys).value,
+                "over_windows": by_window.std(),
+                "over_seeds": self._named(self._means(["seed"])).groupby(keys).value.std(),
+                "windows": by_window.size(),
+            }
+        )
+        return self._sorted(table.reset_index())
+
+    @cached_property
+    def windows(self) -> pd.DataFrame:
+        """`model_id, seed, reference_date, metric, value`."""
+        table = self._named(self._means(["seed", "origin"]))
+        table["reference_date"] = self.dataset.observed.index[table.origin.to_numpy(int)]
+        return self._sorted(table[["model_id", "seed", "reference_date", "metric", "value"]])
+
+    @cached_property
+    def horizons(self) -> pd.DataFrame:
+        """`model_id, horizon, metric, value`, for the main target."""
+        table = self._means(["horizon"])
+        table = table[table.target == self.targets[0].name]
+        return self._sorted(table[["model_id", "horizon", "metric", "value"]])
+
+    @cached_property
+    def reliability(self) -> pd.DataFrame:
+        """`model_id, kind, predicted, observed, forecasts`: the points of the reliability diagrams."""
+        rows = [
+            (trial.model, kind, number, *counts)
+            for trial in self.trials
+            for kind, bins in trial.reliability.items()
+            for number, counts in enumerate(bins)
+            if counts[0]
+        ]
+        table = pd.DataFrame(rows, columns=["model_id", "kind", "bin", "forecasts", "predicted", "observed"])
+        table = table.groupby(["model_id", "kind", "bin"], as_index=False).sum()
+        table[["predicted", "observed"]] = table[["predicted", "observed"]].div(table.forecasts, axis=0)
+        return table[["model_id", "kind", "predicted", "observed", "forecasts"]].astype({"forecasts": int})
+
+    @cached_property
+    def models(self) -> pd.DataFrame:
+        """`model_id, label, status, note, seconds`."""
+        rows: list[tuple[object, ...]] = []
+        for name in self.ran:
+            trials = [trial for trial in self.trials if trial.model == name]
+            note = " ".join(f"Seed {trial.seed}: {trial.usage}" for trial in trials if trial.usage)
+            rows.append((name, MODELS[name].label, "ran", note, sum(trial.seconds for trial in trials)))
+        rows += [(a.model, MODELS[a.model].label, a.status, a.reason, np.nan) for a in self.absences]
+        return pd.DataFrame(rows, columns=["model_id", "label", "status", "note", "seconds"])
+
+    @cached_property
+    def forecasts(self) -> pd.DataFrame:
+        """The first seed's, in the forecast hubs' layout."""
+        tables = [
+            hub_rows(self.dataset, trial.model, trial.forecasts) for trial in self.trials if trial.forecasts
+        ]
+        return pd.concat(tables or [hub_rows(self.dataset, "", [])], ignore_index=True)
+
+    @property
+    def event_forecasts(self) -> pd.DataFrame | None:
+        """`model_id, reference_date, agent, to_state, day, probability`; None without state histories."""
+        dataset, domain = self.dataset, self.dataset.domain
+        listed, tables = listed_agents(dataset.size), []
+        for trial in self.trials:
+            for forecast in trial.forecasts:
+                if forecast.first_exits is None or dataset.histories is None:
+                    continue
+                states = dataset.histories.on(forecast.origin, dataset.size)[0][listed]
+                agent, transition = np.nonzero(states[:, None] == domain.sources)
+                agent, transition = agent.repeat(domain.horizon), transition.repeat(domain.horizon)
+                day = np.arange(len(agent)) % domain.horizon
+                columns = {
+                    "model_id": pd.Categorical([trial.model] * len(agent), self.ran),
+                    "reference_date": dataset.observed.index[forecast.origin],
+                    "agent": pd.Categorical.from_codes(agent, dataset.agents["agent"].iloc[listed]),
+                    "to_state": pd.Categorical.from_codes(
+                        np.take(domain.targets, transition), domain.state_names
+                    ),
+                    "day": day + 1,
+                    "probability": forecast.first_exits[day, agent, transition],
+                }
+                tables.append(pd.DataFrame(columns))
+        return pd.concat(tables, ignore_index=True) if tables else None
+
+    @cached_property
+    def _all_scores(self) -> pd.DataFrame:
+        rows = [(trial.model, trial.seed, *score) for trial in self.trials for score in trial.scores]
+        return pd.DataFrame(rows, columns=["model_id", "seed", *Score._fields]).astype({"value": float})
+
+    def _means(self, keys: list[str]) -> pd.DataFrame:
+        """Every score, averaged over all but `keys`. `relative` is a ratio of means, never a mean of ratios."""
+        keys = ["model_id", "target", *keys]
+        means = self._all_scores.groupby([*keys, "metric"]).value.mean().unstack("metric")
+        if SCORE in means:
+            reference = means.pop(REFERENCE)
+            means["relative"] = means.pop(SCORE) / reference.where(reference > 1e-12)
+        return means.reset_index().melt(keys, var_name="metric").dropna(subset="value")
+
+    def _named(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A score of any target but the main one carries that target's name."""
+        plain = table.target.isin(["", self.targets[0].name])
+        return table.assign(metric=table.metric.where(plain, table.metric + ":" + table.target))
+
+    def _sorted(self, table: pd.DataFrame) -> pd.DataFrame:
+        further = [f"{metric}:{target.name}" for target in self.targets for metric in _ORDER]
+        ranks = {name: rank for rank, name in enumerate((*self.ran, *_ORDER, *further))}
+        return table.sort_values(
+            ["model_id", "metric"], key=lambda names: names.map(ranks), kind="stable", ignore_index=True
+        )

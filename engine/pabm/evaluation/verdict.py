@@ -1,0 +1,95 @@
+"""What the scores mean, in plain sentences."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr
+
+from pabm.evaluation.models import FLAT, MODELS, OURS
+
+_FEW_WINDOWS = 5
+_CHANCE = 0.1
+_HONEST_COVERAGE = (0.8, 0.97)
+
+
+def verdict_on(spread: pd.DataFrame, windows: pd.DataFrame, metric: str, target: str) -> str:
+    """From a backtest's tables of those names, its main metric, and the label of its main target."""
+    values = spread.set_index(["model_id", "metric"]).value.to_dict()
+    scores = {model: value for (model, name), value in values.items() if name == metric}
+    if not scores:
+        if spread.empty:
+            return "No model ran, so there is nothing to compare."
+        return "The observed values never changed, so no model can be told from the flat forecast."
+    by_window = windows[windows.metric == metric].pivot_table("value", "reference_date", "model_id")
+    rivals = {model: score for model, score in scores.items() if not MODELS[model].is_ours}
+    if metric == "relative":
+        rivals.setdefault(FLAT, 1.0)
+        by_window[FLAT] = 1.0
+    if OURS in scores:
+        sentences = [*_standing(scores[OURS], rivals, by_window, metric), *_population(values, target)]
+    else:
+        best = min(scores, key=lambda model: scores[model])
+        sentences = [
+            f"{MODELS[best].label} scores best: {_name(metric)} {scores[best]:.2f} (lower is better)."
+        ]
+    if len(by_window) < _FEW_WINDOWS:
+        count = f"{len(by_window)} window{'s' * (len(by_window) > 1)}"
+        sentences.append(f"This rests on only {count}, too few to rely on.")
+    return " ".join(sentences)
+
+
+def _standing(ours: float, rivals: dict[str, float], by_window: pd.DataFrame, metric: str) -> list[str]:
+    us = MODELS[OURS].label
+    if not rivals:
+        return [f"{us} has a {_name(metric)} of {ours:.2f}. No baseline ran to compare it with."]
+    best = min(rivals, key=lambda model: rivals[model])
+    them, ahead = MODELS[best].label, [model for model, score in rivals.items() if score < ours]
+    digits = 2 if abs(ours - rivals[best]) >= 0.01 else 3
+    figures = f"{_name(metric)} {ours:.{digits}f} against {rivals[best]:.{digits}f} (lower is better)"
+    if ahead:
+        kind = "A simple baseline" if MODELS[best].is_quick else "A baseline"
+        others = f" {len(ahead)} of the {len(rivals)} baselines are ahead of it." if len(ahead) > 1 else ""
+        sentence = f"{kind} wins on this data: {us} is behind {them}, with {figures}.{others}"
+    elif ours == rivals[best]:
+        sentence = f"{us} does no better than {them}: {figures}."
+    else:
+        field = f"all {len(rivals)} baselines; the nearest is {them}" if len(rivals) > 1 else them
+        sentence = f"{us} beats {field}: {figures}."
+    gaps = (by_window[OURS] - by_window[best]).dropna().to_numpy()
+    # A ratio's ups and downs only weigh the same on the log scale.
+    if metric == "relative":
+        gaps = np.log((by_window[OURS] + 1e-9) / (by_window[best] + 1e-9)).dropna().to_numpy()
+    clear = _beyond_chance(gaps) and (gaps.mean() > 0) == bool(ahead)
+    doubt = "more than chance would explain" if clear else "a gap that chance could explain"
+    return [sentence, f"It is ahead of {them} in {(gaps < 0).sum()} of {len(gaps)} windows, {doubt}."]
+
+
+def _population(values: dict[tuple[str, str], float], target: str) -> list[str]:
+    sentences = []
+    if (relative := values.get((OURS, "relative"))) is not None:
+        reference = "a random walk's" if (OURS, "regime_brier") in values else "a flat forecast's"
+        change = f"{abs(1 - relative):.0%} {'lower' if relative < 1 else 'higher'} than"
+        change = "the same as" if abs(1 - relative) < 0.005 else change
+        sentences.append(f"For {target[0].lower()}{target[1:]}, its error is {change} {reference}.")
+    if (covered := values.get((OURS, "coverage90"))) is not None:
+        low, high = _HONEST_COVERAGE
+        advice = (
+            ", so they are too narrow"
+            if covered < low
+            else ", so they may be too wide"
+            if covered > high
+            else ""
+        )
+        sentences.append(f"Its 90% bands held {covered:.0%} of the outcomes{advice}.")
+    return sentences
+
+
+def _beyond_chance(gaps: np.ndarray) -> bool:
+    """A paired t-test over the windows."""
+    if len(gaps) < 3 or not gaps.std():
+        return False
+    statistic = abs(gaps.mean()) / gaps.std(ddof=1) * np.sqrt(len(gaps))
+    return bool(2 * stdtr(len(gaps) - 1, -statistic) < _CHANCE)
+
+
+def _name(metric: str) -> str:
+    return "relative score" if metric == "relative" else metric.replace("_", " ")
