@@ -1,4 +1,4 @@
-"""How well ANCHOR recovers the planted types, and how its cost grows.
+"""How well ANCHOR recovers the planted types, what that does for forecasts, and how its cost grows.
 
 python benchmarks/clustering.py recovery
 python benchmarks/clustering.py scaling 10000 100000 1000000
@@ -17,11 +17,12 @@ import psutil
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
-from pabm import Dataset, Progress
+from pabm import Dataset, Progress, load_settings
 from pabm.anchor.pipeline import find_clusters
 from pabm.anchor.result import Clustering
+from pabm.evaluation.backtest import backtest
 from pabm.settings.anchor import AnchorSettings
-from pabm_datasets.examples import make_example, plant_example
+from pabm_datasets.examples import EXAMPLES, make_example, open_dataset, plant_example
 
 VARIANTS: dict[str, dict[str, object]] = {
     "ANCHOR": {},
@@ -53,6 +54,19 @@ def recovery(seeds: int) -> pd.DataFrame:
             rows.append({"method": name, "clusters": found.count, "ari": rand, **dict(found.report.quality)})
     by_method = pd.DataFrame(rows).groupby("method", sort=False)
     return by_method.mean().assign(lowest_ari=by_method["ari"].min(), highest_ari=by_method["ari"].max())
+
+
+def forecasts(dataset: str, seeds: int) -> pd.DataFrame:
+    """The backtest's `log_score` by seed. An example is made afresh from each seed too."""
+    scores: dict[str, list[float]] = {"anchor": [], "single": [], "louvain": []}
+    for seed in range(seeds):
+        data = make_example(dataset, seed=seed) if dataset in EXAMPLES else open_dataset(dataset)
+        for method, values in scores.items():
+            settings = load_settings(overrides=[f"seed={seed}", f"anchor.method={method}"])
+            table = backtest(data, settings, models="pabm").scores
+            values.append(table.loc[table["metric"] == "log_score", "value"].item())
+    table = pd.DataFrame(scores).rename_axis("seed")
+    return pd.concat([table, table.mean().to_frame("mean").T])
 
 
 class TimedProgress(Progress):
@@ -115,11 +129,15 @@ def main() -> None:
     command = commands.add_parser("recovery")
     command.add_argument("--seeds", type=int, default=5)
     command.set_defaults(run=recovery)
+    command = commands.add_parser("forecasts")
+    command.add_argument("dataset", help="A folder with state histories, or the name of an example.")
+    command.add_argument("--seeds", type=int, default=5)
+    command.set_defaults(run=forecasts)
     command = commands.add_parser("scaling")
     command.add_argument("sizes", type=int, nargs="*", default=[10_000, 100_000, 1_000_000])
     command.set_defaults(run=scaling)
     arguments = vars(parser.parse_args())
-    print(arguments.pop("run")(**arguments).round(3).to_string())
+    print(arguments.pop("run")(**arguments).round(4).to_string())
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ def review(previous: Clustering, offline: Study, settings: AnchorSettings, judge
         return previous
     labels = stable_ids(previous.labels, grouping.labels)
     note = f"Refined again as quality fell: {(labels != previous.labels).sum():,} agents changed cluster."
-    return explain(study, offline, replace(grouping, labels=labels, notes=(note,)), None)
+    return explain(study, offline, replace(grouping, labels=labels, notes=(note, *grouping.notes)), None)
 
 
 def stable_ids(before: Ints, after: Ints) -> Ints:
@@ -50,8 +50,12 @@ def _group(
         offline.progress.report("Clustering", 0.3)
         return offline, alternative(offline, count, settings)
     study = offline if judge is None else with_judge(offline, judge, settings.motifs)
+    notes: tuple[str, ...] = ()
+    if study.behaviour is None and (interview := study.respondent.interview) and interview.answers:
+        notes = (f"{interview.source} gave every agent the same answers, so the clusters do not use them.",)
+        study, judge = offline, None
     study.progress.report("Clustering: loading GraphSAGE", 0.1)
     # torch-geometric takes seconds to import, which the alternatives need not wait for.
     from pabm.anchor.algorithm import algorithm_2
 
-    return study, algorithm_2(study, count, settings, judge)
+    return study, replace(algorithm_2(study, count, settings, judge), notes=notes)

@@ -33,11 +33,14 @@ class Behaviour:
 def discover_motifs(
     respondent: Respondent, sample: Ints, count: int, seed: int, progress: Progress
 ) -> Behaviour | None:
-    """Motifs are found among the sample's traces; every agent's traces then count towards the nearby ones."""
-    if not respondent.informative:
-        return None
+    """Motifs are found among the sample's traces; every agent's traces then count towards the nearby ones.
+
+    There are none if all respond alike.
+    """
     responses = respondent.respond(sample)
     traces = embed_traces(responses)
+    if np.ptp(traces, axis=0).max() < 1e-4:
+        return None
     scenarios, width = traces.shape[1:]
     traces = traces.reshape(-1, width)
     found = compact(nearest(traces, kmeans(traces, count, seed, starts=2)))

@@ -36,6 +36,7 @@ def name_clusters(
             usual = np.average(actions, axis=0, weights=sizes)
             candidates = [*_styles(study, profiles[cluster], actions[cluster], usual), *candidates]
             sentences.insert(0, f"These {noun} {_leading_motifs(study, profiles[cluster])}.")
+        candidates += [f"{name} ({number})" for name in candidates[:1] for number in range(2, cluster + 2)]
         fresh = (name for name in candidates if name not in names)
         names.append(f"All {noun}" if len(sizes) == 1 else next(fresh, f"Group {cluster}"))
         descriptions.append(" ".join(sentences) or f"No attribute sets these {noun} apart.")

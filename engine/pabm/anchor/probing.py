@@ -44,10 +44,6 @@ class Respondent:
     persona: Persona
     interview: Interview | None = None
 
-    @property
-    def informative(self) -> bool:
-        return self.persona.informative or bool(self.interview and self.interview.answers)
-
     def respond(self, agents: Ints | slice) -> Responses:
         own = self.persona.respond(agents)
         if self.interview is not None:

@@ -33,7 +33,7 @@ class Study:
     features: list[Feature]
     respondent: Respondent
     behaviour: Behaviour | None
-    """None if the agents have nothing that the probes can read."""
+    """None if the agents all respond alike, as when they have no traits that the probes can read."""
     sample: Ints
     seed: int
     progress: Progress

@@ -132,6 +132,13 @@ def test_a_silent_judge_falls_back_visibly_and_a_judge_bypasses_the_cache(datase
     assert not cached_files()
 
 
+def test_a_judge_that_tells_no_agents_apart_is_set_aside_visibly(dataset):
+    judge = AgeJudge()
+    found = cluster(dataset.agents.assign(age=30), dataset.network, judge=judge, ablation="no_contrastive")
+    assert "age judge gave every agent the same answers" in found.report.notes[0]
+    assert {record.source for record in found.report.probes} == {"persona model"}
+
+
 @pytest.mark.parametrize(
     ("overrides", "message"),
     [
