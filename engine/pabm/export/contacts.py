@@ -4,7 +4,6 @@ import numpy as np
 
 from pabm.data.dataset import Dataset
 from pabm.data.network import Network
-from pabm.evidence.observer import Observer
 from pabm.progress import Progress
 from pabm.settings.model import Settings
 
@@ -12,9 +11,12 @@ _LOOKS = 12
 
 
 def contacts_over_time(dataset: Dataset, settings: Settings, progress: Progress) -> Network:
-    """A traced link joins the agents that its cases take over. It is dated to within a twelfth of the data."""
+    """A traced link joins the agents that its cases take over. Its day is rounded up, to save time."""
     if dataset.links is None or dataset.info.evidence != "reports":
         return dataset.network
+    # It brings in numba, which the first screen need not wait for.
+    from pabm.evidence.observer import Observer
+
     observer, first_seen = Observer(dataset, settings), dict[tuple[int, int], int]()
     for day in np.unique(np.linspace(0, dataset.days - 1, _LOOKS + 1).astype(int)).tolist():
         progress.check()

@@ -1,8 +1,9 @@
 """A section that folds away behind its title."""
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QToolButton, QWidget
 
+from pabm_studio.common.boxes import new_column
 from pabm_studio.common.text import literal
 
 
@@ -10,12 +11,12 @@ class Folding(QWidget):
     def __init__(self, title: str, content: QWidget) -> None:
         super().__init__()
         self._content = content
-        self.button = QToolButton(autoRaise=True, iconSize=QSize(9, 9))
+        self.button = QToolButton(autoRaise=True)
+        self.button.setIconSize(QSize(9, 9))
         self.button.setText(literal(title))
         self.button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.button.clicked.connect(lambda: self.set_open(content.isHidden()))
-        column = QVBoxLayout(self, spacing=3)
-        column.setContentsMargins(0, 0, 0, 0)
+        column = new_column(3, self)
         column.addWidget(self.button)
         column.addWidget(content)
         self.set_open(False)

@@ -54,7 +54,9 @@ class Legend(QWidget):
         self._arrange()
 
     def _chip(self, name: str) -> QToolButton:
-        chip = QToolButton(self, checkable=True, iconSize=QSize(10, 10))
+        chip = QToolButton(self)
+        chip.setCheckable(True)
+        chip.setIconSize(QSize(10, 10))
         chip.setObjectName("chip")
         chip.setAccessibleName(f"Show {name}")
         chip.setFont(smaller(self.font()))

@@ -1,9 +1,10 @@
 """The frame around the graph and each plot."""
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtWidgets import QComboBox, QFrame, QHBoxLayout, QSizePolicy, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QFrame, QSizePolicy, QToolButton, QWidget
 from superqt import QElidingLabel
 
+from pabm_studio.common.boxes import new_column, new_row
 from pabm_studio.common.icons import icon
 from pabm_studio.common.legend import Legend, smaller
 from pabm_studio.common.text import tooltip
@@ -29,7 +30,9 @@ def small_choice(name: str, letters: int = 8) -> QComboBox:
 
 
 def small_button(name: str, text: str = "", checkable: bool = False) -> QToolButton:
-    button = QToolButton(autoRaise=True, checkable=checkable, iconSize=QSize(14, 14))
+    button = QToolButton(autoRaise=True)
+    button.setCheckable(checkable)
+    button.setIconSize(QSize(14, 14))
     button.setText(text)
     button.setAccessibleName(name)
     button.setToolTip(tooltip(name))
@@ -52,11 +55,11 @@ class Panel(QFrame):
         self.enlarge = small_button("Fill the window with this view, or go back", checkable=True)
         self.enlarge.toggled.connect(self._set_icon)
         self.enlarge.toggled.connect(self.enlarged)
-        self._header = QHBoxLayout(spacing=3)
+        self._header = new_row(3)
         self._header.addSpacing(3)
         self._header.addWidget(self.title, 1)
         self._header.addWidget(self.enlarge)
-        self.body = QVBoxLayout(self, spacing=0)
+        self.body = new_column(0, self)
         self.body.setContentsMargins(4, 3, 4, 3)
         self.body.addLayout(self._header)
         self.body.addWidget(self.legend)

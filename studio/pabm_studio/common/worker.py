@@ -81,7 +81,7 @@ class Worker(QObject):
             self._end(None, Cancelled())
 
     def afterwards(self, tidy: Callable[[], object]) -> None:
-        """Call `tidy` off the GUI thread, once the latest task has really stopped and before the next begins."""
+        """Call `tidy` off the GUI thread, between the latest task's real end and the next one's start."""
         self._last = _Task(lambda _: tidy(), self._last)
         self._last.start()
 

@@ -5,11 +5,12 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtGui import QAction, QColor, QPalette
-from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QMenu, QToolButton
+from PySide6.QtWidgets import QLineEdit, QMenu, QToolButton
 
 from pabm import Dataset, Progress, Settings
 from pabm.frontend.keeping import cluster_colours, state_colours
 from pabm.frontend.studio import Clustering, Ints, Network, contacts_over_time
+from pabm_studio.common.boxes import new_row
 from pabm_studio.common.frame_view import cell_text
 from pabm_studio.common.icons import icon
 from pabm_studio.common.legend import Entry, smaller
@@ -23,9 +24,9 @@ from pabm_studio.graph.drawing import Look
 from pabm_studio.graph.scene import Scene
 
 _EXPLANATION = (
-    "Each dot is an agent in the first replicate, and each disc a cluster. A ring marks a cluster's anchor, its "
-    "most typical agent; a halo, or a larger dot, marks a change of state today. Scroll to zoom, drag to pan, "
-    "and click an agent or a cluster's name to inspect it."
+    "Each dot is an agent in the first replicate, and each disc a cluster. A ring marks a cluster's "
+    "anchor, its most typical agent; a halo, or a larger dot, marks a change of state today. Scroll to zoom, "
+    "drag to pan, and click an agent or a cluster's name to inspect it."
 )
 _RARE = 2_500
 _ATTRIBUTES_ON_HOVER = 5
@@ -92,12 +93,13 @@ class GraphPanel(Panel):
         self.grouped = QAction("Group by cluster", self, checkable=True, checked=True)
         self.grouped.toggled.connect(self._show_day)
 
-        self.finder = QLineEdit(placeholderText="Find agent", maximumWidth=96)
+        self.finder = QLineEdit(placeholderText="Find agent")
+        self.finder.setMaximumWidth(96)
         self.finder.setAccessibleName("Find an agent by its id")
         self.finder.returnPressed.connect(self._find)
         self.footnote = one_line_label()
         self.footnote.setForegroundRole(QPalette.ColorRole.PlaceholderText)
-        footer = QHBoxLayout(spacing=6)
+        footer = new_row(6)
         for widget in (self.finder, self.footnote):
             widget.setFont(smaller(self.font()))
             footer.addWidget(widget, 1)
@@ -244,4 +246,4 @@ def _build(
     progress: Progress,
 ) -> Scene:
     network = contacts_over_time(dataset, settings, progress) if network is None else network
-    return Scene.build(network, clustering and clustering.labels, progress)
+    return Scene.build(network, clustering.labels if clustering else None, progress)

@@ -32,7 +32,7 @@ class Scene:
         return cls(network, layout, labels, index, tuple(edges))
 
     def sample_edges(self, layer: int, in_view: Bools, day: int, most: int) -> tuple[Ints, bool]:
-        """Up to `most` of a layer's edges that are known by `day` with an end in view, and whether that is all."""
+        """Up to `most` of a layer's edges known by `day` with an end in view, and whether that is all."""
         network, found = self.network, np.zeros(0, np.int32)
         for first in range(0, len(self.edges[layer]), _CHUNK):
             edges = self.edges[layer][first : first + _CHUNK]

@@ -91,7 +91,8 @@ class AnswerBar(QWidget):
             return answer
         first = run.schedule.origins[0]
         if day < first:
-            return f"Warm-up: the agents follow the data until the first forecast, on {long_date(run.dates[first])}."
+            when = long_date(run.dates[first])
+            return f"Warm-up: the agents follow the data until the first forecast, on {when}."
         if run.finished:
             return "The run ends before a whole forecast horizon. Raise the number of days for a forecast."
         return "The first forecast appears once its days have been simulated."

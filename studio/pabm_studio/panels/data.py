@@ -7,11 +7,12 @@ from pathlib import Path
 import pandas as pd
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QComboBox, QFileDialog, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QFileDialog, QHBoxLayout, QPushButton, QWidget
 
 from pabm import Dataset, table
 from pabm.frontend.runs import table_names
 from pabm.frontend.studio import write_csv
+from pabm_studio.common.boxes import new_column
 from pabm_studio.common.frame_view import FrameView
 from pabm_studio.common.panel import one_line_label
 from pabm_studio.common.worker import Worker
@@ -34,8 +35,7 @@ class DataPanel(QWidget):
         bar.addWidget(self.choice)
         bar.addWidget(self.count, 1)
         bar.addWidget(self.save_button)
-        column = QVBoxLayout(self, spacing=4)
-        column.setContentsMargins(4, 4, 4, 4)
+        column = new_column(4, self, margin=4)
         column.addLayout(bar)
         column.addWidget(self.view)
         self.choice.currentIndexChanged.connect(self._read)

@@ -1,8 +1,9 @@
 """What the open dataset is, where it came from, and what to know about it."""
 
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from pabm import Dataset
+from pabm_studio.common.boxes import new_column
 from pabm_studio.common.folding import Folding
 from pabm_studio.common.text import heading, muted_label, plain_label
 from pabm_studio.common.wording import long_date
@@ -23,8 +24,7 @@ class DatasetSummary(QWidget):
         self.name, self.facts, self.description = heading(scale=1.1), plain_label(), muted_label()
         self.sources, self.notes = muted_label(), muted_label()
         self._notes = Folding("Notes on the data", self.notes)
-        column = QVBoxLayout(self, spacing=5)
-        column.setContentsMargins(0, 0, 0, 0)
+        column = new_column(5, self)
         for label in (self.name, self.description, self.facts, self.sources, self.notes):
             # One long word, such as an address, must not widen the panel.
             label.setMinimumWidth(1)

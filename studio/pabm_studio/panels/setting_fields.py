@@ -56,7 +56,8 @@ class Field:
             self.editor = QCheckBox(self.label)
             self.editor.clicked.connect(lambda: edited(self))
         elif get_origin(info.annotation) is Literal:
-            self.editor = _Choice(minimumContentsLength=5, focusPolicy=Qt.FocusPolicy.StrongFocus)
+            self.editor = _Choice(minimumContentsLength=5)
+            self.editor.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
             self.editor.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
             for choice in get_args(info.annotation):
                 self.editor.addItem(_CHOICES.get(choice) or choice.replace("_", " ").capitalize(), choice)

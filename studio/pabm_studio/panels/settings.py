@@ -10,13 +10,13 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLineEdit,
     QPushButton,
-    QVBoxLayout,
     QWidget,
 )
 
 from pabm import Dataset, PabmError, Settings, load_settings
 from pabm.frontend.runs import change_settings, check_settings, kit_of, settings_toml
 from pabm.frontend.studio import plan, write_text
+from pabm_studio.common.boxes import new_column, new_row
 from pabm_studio.common.folding import Folding
 from pabm_studio.common.messages import show_error
 from pabm_studio.common.text import heading, muted_label, plain_label, tooltip
@@ -48,8 +48,7 @@ class SettingsForm(QWidget):
         self._editing = False
         self.problem, self._scenario = plain_label(), muted_label()
         self.problem.setObjectName("problem")
-        column = QVBoxLayout(self, spacing=5)
-        column.setContentsMargins(0, 0, 0, 0)
+        column = new_column(5, self)
         front, self._front = self._form(_FRONT)
         for widget in (heading("Settings", 1.1), front, self.problem, self._scenario):
             column.addWidget(widget)
@@ -74,13 +73,14 @@ class SettingsForm(QWidget):
         return page, form
 
     def _file_buttons(self) -> QHBoxLayout:
-        row = QHBoxLayout(spacing=4)
+        row = new_row(4)
         for text, tip, act in (
             ("Load…", "Read the settings, with any interventions and events, from a TOML file.", self._load),
             ("Save…", "Write the settings as a TOML file, which `pabm run --config` reads.", self._save),
             ("Defaults", "Go back to the default settings.", self._restore_defaults),
         ):
-            button = QPushButton(text, minimumWidth=40)
+            button = QPushButton(text)
+            button.setMinimumWidth(40)
             button.setToolTip(tooltip(tip))
             button.clicked.connect(act)
             row.addWidget(button)

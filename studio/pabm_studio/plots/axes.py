@@ -8,17 +8,20 @@ from pabm_studio.common.wording import compact, short_date
 
 Ticks = list[tuple[float, str]]
 
-_PIXELS_PER_DATE = 52
+_YEAR = 250
+"""Rows, in a market as elsewhere."""
+_PIXELS_PER_DATE = 56
 _PIXELS_PER_VALUE = 24
 
 
 def date_ticks(dates: pd.DatetimeIndex, first: float, last: float, pixels: float) -> Ticks:
-    """On days, Mondays, or the first day of months, whichever fits. A day is its row, so weekends leave no gap."""
+    """On days, weeks or months, whichever fits. A day's place is its row, so weekends leave no gap."""
     offset = max(math.ceil(first), 0)
     shown, room = dates[offset : math.floor(last) + 1], max(int(pixels // _PIXELS_PER_DATE), 1)
     if shown.empty:
         return []
-    for periods, label in (("D", short_date), ("W", short_date), ("M", _month)):
+    month = short_date if len(shown) < _YEAR else _month
+    for periods, label in (("D", short_date), ("W", short_date), ("M", month)):
         starts = (~dates.to_period(periods).duplicated())[offset : offset + len(shown)].nonzero()[0]
         if periods != "D":
             starts = starts[starts + offset > 0]
@@ -29,7 +32,7 @@ def date_ticks(dates: pd.DatetimeIndex, first: float, last: float, pixels: float
 
 
 def _month(when: pd.Timestamp) -> str:
-    return f"{when:%b} ’{when:%y}"
+    return f"{when:%b %Y}"
 
 
 def value_ticks(low: float, high: float, pixels: float, log: bool) -> Ticks:

@@ -87,7 +87,8 @@ class DayPlot(ThemedPlot):
 
     def scale_of(self, on_right: bool = False) -> Scale:
         area = self.box.mapRectToScene(self.box.rect())
-        return Scale(area, *self.box.viewRange()[0], *(self._right if on_right else self._left), self._log)
+        first, last = self.box.viewRange()[0]
+        return Scale(area, first, last, *(self._right if on_right else self._left), self._log)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         ratio = self.devicePixelRatioF()

@@ -30,7 +30,8 @@ class PlotGrid(QWidget):
         self.transition = small_choice("One transition in each cluster, or every transition", 7)
         self.transition.currentIndexChanged.connect(self.panels["fusion"].refresh_soon)
         self.panels["fusion"].add_control(self.transition)
-        self._grid = QGridLayout(self, spacing=5)
+        self._grid = QGridLayout(self)
+        self._grid.setSpacing(5)
         self._grid.setContentsMargins(0, 0, 0, 0)
         for place, panel in enumerate(self.panels.values()):
             panel.setParent(self)

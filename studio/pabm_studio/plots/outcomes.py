@@ -75,8 +75,8 @@ def series_chart(dataset: Dataset, calendar: Calendar, tables: Tables) -> Chart:
 
 def reproduction_chart(calendar: Calendar, tables: Tables) -> Chart:
     explanation = (
-        "How many people one case infects, by day of exposure: above 1, the outbreak grows. Past days show the "
-        "latest estimate from the reports, the days not yet reported a nowcast, and later ones the forecast."
+        "How many people one case infects, by day of exposure: above 1, the outbreak grows. Past days show "
+        "the latest estimate from the reports, unreported days a nowcast, and later ones the forecast."
     )
     title, rows = "Reproduction number Rₜ", tables.frames.get("rt")
     if rows is None:

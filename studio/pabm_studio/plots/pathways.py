@@ -36,11 +36,13 @@ def fusion_chart(
     """A line per cluster for one transition; or with none, a line per transition for `cluster` or for all."""
     title, rows, dark = "Symbolic weight in fusion", tables.frames.get("hazards"), theme().dark
     explanation = (
-        "How far each hazard follows the symbolic pathway (1) and not the neural one (0). The weight is earned "
-        "by recent accuracy. Entropy says how unsure the fused hazard is. Click a line for that day's reasoning."
+        "How far each hazard follows the symbolic pathway (1) and not the neural one (0). The weight is "
+        "earned by recent accuracy. Entropy says how unsure the fused hazard is. "
+        "Click a line for that day's reasoning."
     )
     if rows is None:
         return Chart(title, explanation, empty="Click Run to see which pathway is trusted, day by day.")
+    lines: list[tuple[str, str, pd.Series, int | None]]
     if transition is not None:
         rows = rows[rows["transition"] == transition]
         lines = [

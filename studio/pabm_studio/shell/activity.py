@@ -4,8 +4,9 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QWidget
+from PySide6.QtWidgets import QProgressBar, QWidget
 
+from pabm_studio.common.boxes import new_row
 from pabm_studio.common.icons import icon
 from pabm_studio.common.panel import one_line_label, small_button
 from pabm_studio.common.text import tooltip
@@ -27,7 +28,7 @@ class Activity(QWidget):
         self._stops: dict[Worker, Callable[[], object]] = {}
         self._expiry = QTimer(self, singleShot=True, interval=8_000)
         self._expiry.timeout.connect(self._show_state)
-        row = QHBoxLayout(self, spacing=6)
+        row = new_row(6, self)
         row.setContentsMargins(6, 0, 0, 0)
         row.addWidget(self.bar)
         row.addWidget(self.stop_button)

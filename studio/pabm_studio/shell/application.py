@@ -19,7 +19,7 @@ from pabm_studio.common.messages import show_error
 from pabm_studio.common.theme import set_theme
 from pabm_studio.common.worker import Worker, stop_all_tasks
 from pabm_studio.shell.preferences import Preferences
-from pabm_studio.shell.window import MainWindow
+from pabm_studio.shell.window import TITLE, MainWindow
 
 _SECONDS_TO_STOP = 1.0
 _BAD_INPUT, _INTERRUPTED = 2, 130
@@ -39,7 +39,8 @@ def open_window() -> MainWindow:
 
 
 def run_studio(source: str | None, start: bool, screenshot: Path | None) -> int:
-    application = QApplication(sys.argv[:1], applicationName="PhysicsAgentABM Studio")
+    application = QApplication(sys.argv[:1])
+    application.setApplicationName(TITLE)
     application.setDesktopFileName("pabm-studio")
     window = open_window()
 
@@ -100,7 +101,7 @@ class _Collector(QObject):
 
 
 class _Photographer(QObject):
-    """Saves the window once it is idle, and quits. A dialog has nobody to read it, so its words are printed."""
+    """Saves the window once it is idle, and quits. Nobody reads a dialog, so its words are printed."""
 
     def __init__(self, window: MainWindow, path: Path) -> None:
         super().__init__(window)

@@ -1,8 +1,9 @@
 """The docks and splitters: where they start, and where the user left them."""
 
 from PySide6.QtCore import QByteArray, Qt
-from PySide6.QtWidgets import QDockWidget, QFrame, QMainWindow, QScrollArea, QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDockWidget, QFrame, QMainWindow, QScrollArea, QTabWidget, QWidget
 
+from pabm_studio.common.boxes import new_column
 from pabm_studio.shell.workbench import Workbench
 
 _Area = Qt.DockWidgetArea
@@ -12,11 +13,13 @@ _SIDE = 290
 
 def scrolling(*parts: QWidget) -> QScrollArea:
     page = QWidget()
-    column = QVBoxLayout(page, spacing=14)
+    column = new_column(14, page, margin=9)
     for part in parts:
         column.addWidget(part)
     column.addStretch()
-    area = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame, minimumWidth=220)
+    area = QScrollArea(widgetResizable=True)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setMinimumWidth(220)
     area.setWidget(page)
     return area
 
@@ -40,7 +43,6 @@ class Arrangement:
             (self.side, _Area.LeftDockWidgetArea),
             (self.inspector, _Area.RightDockWidgetArea),
         ):
-            dock.setFloating(False)
             window.addDockWidget(area, dock)
             dock.show()
         if window.width() < _WIDE_SCREEN:
@@ -78,4 +80,6 @@ def _dock(title: str, content: QWidget) -> QDockWidget:
     dock = QDockWidget(title)
     dock.setObjectName(title.lower())
     dock.setWidget(content)
+    # Each names itself in its first line, and the View menu hides it.
+    dock.setTitleBarWidget(QWidget())
     return dock

@@ -151,6 +151,7 @@ class Commands(QObject):
             "Drop this run, to start afresh",
         )
         menu.addSeparator()
+        add("S&weep…", partial(_open_sweep, window), when=lambda: workspace.dataset)
         add("Language &model…", window.choose_provider, "Ctrl+L")
 
     def _fill_view(self, menu: QMenu) -> None:
@@ -224,3 +225,9 @@ class Commands(QObject):
         for action, name in self._icons.items():
             action.setIcon(icon(name, theme().on_accent if name == "run" else None))
             action.setIconVisibleInMenu(False)
+
+
+def _open_sweep(window: "MainWindow") -> None:
+    from pabm_studio.sweeps.dialog import open_sweep
+
+    open_sweep(window, window.workspace)

@@ -8,18 +8,18 @@ from pabm_studio.common.messages import show_message
 
 _GUIDE = """
 ### A run
-A run is a chain of forecasts. During the **warm-up** the agents follow the data. At each **origin** the model
-is refitted and the agents are reset to the evidence; until the next, it reads nothing. After the last evidence
-the run is **free**: that is the real forecast.
+A run is a chain of forecasts. During the **warm-up** the agents follow the data. At each **origin** the
+model is refitted and the agents are reset to the evidence; until the next, it reads nothing. After the last
+evidence the run is **free**: that is the real forecast.
 
 ### The graph
 Each dot is an agent, and each disc a **cluster** of agents that behave alike. A ring marks the cluster's
 **anchor**, its most typical member. A halo marks an agent that changed state today. Click one to see why.
 
 ### The plots
-The run is simulated many times over, as **replicates**. A line is their median, and the bands hold 50% and 90%
-of them; dots are the data. The graph shows the first replicate. Scroll to zoom, double-click to see all days,
-click to go to a day, and right-click to save or copy.
+The run is simulated many times over, as **replicates**. A line is their median, and the bands hold 50% and
+90% of them; dots are the data. The graph shows the first replicate. Scroll to zoom, double-click to see all
+days, click to go to a day, and right-click to save or copy.
 
 ### Hazards and fusion
 A **hazard** is the daily probability of a change of state. The **symbolic** pathway reasons about it, with
@@ -52,6 +52,7 @@ def show_about(parent: QWidget) -> None:
         parent,
         "About",
         f"PhysicsAgentABM Studio {version('physicsagent-abm')}\n\n"
-        "Agent-based forecasts of outbreaks, markets and attention, from fused symbolic and neural hazards.\n\n"
+        "Agent-based forecasts of outbreaks, markets and attention, "
+        "from fused symbolic and neural hazards.\n\n"
         "Free software under the MIT licence. Built with Qt for Python (LGPL) and pyqtgraph.",
     )

@@ -1,4 +1,4 @@
-"""Run, Pause, Step and Reset. The engine works ahead on its own thread, and the cursor follows at its own pace."""
+"""Run, Pause and Step. The engine works ahead on its own thread, and the cursor follows at its own pace."""
 
 import threading
 from functools import partial

@@ -86,7 +86,7 @@ def _stored(dataset: Dataset, source: str | Path | None, progress: Progress) -> 
 def _download(
     name: str, start: date | None, end: date | None, progress: Progress
 ) -> tuple[Dataset, Path | None]:
-    """A catalogue dataset never changes, so the copy from before opens, with the user's edits. Others are new."""
+    """A catalogue dataset never changes, so an earlier copy opens, with the user's edits."""
     stem = re.sub(r"\W+", "-", name.lower())[:80]
     folder = data_folder("datasets") / stem
     if name in CATALOGUE and (folder / "dataset.toml").exists():

@@ -20,7 +20,9 @@ _PHASES = (
 
 class Scrubber(QSlider):
     def __init__(self) -> None:
-        super().__init__(Qt.Orientation.Horizontal, pageStep=7, minimumWidth=120, minimumHeight=20)
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setPageStep(7)
+        self.setMinimumSize(120, 20)
         self.setAccessibleName("Day")
         self.setToolTip(tooltip("Drag to any day that has been simulated. Nothing is computed again."))
         self.calendar: Calendar | None = None

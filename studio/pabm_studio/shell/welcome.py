@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 
 from pabm_datasets.examples import EXAMPLES
 from pabm_datasets.real import CATALOGUE
+from pabm_studio.common.boxes import new_column, new_row
 from pabm_studio.common.icons import icon
 from pabm_studio.common.text import heading, muted_label, plain_label, tooltip
 from pabm_studio.common.theme import follow_theme, theme
@@ -40,10 +41,10 @@ class Card(QPushButton):
         self.setToolTip(tooltip(tip))
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self._picture, self._image = picture, QLabel()
-        words = QVBoxLayout(spacing=1)
+        words = new_column(1)
         words.addWidget(heading(title))
         words.addWidget(muted_label(summary))
-        self._row = QHBoxLayout(self, spacing=12)
+        self._row = new_row(12, self)
         self._row.setContentsMargins(12, 9, 12, 9)
         self._row.addWidget(self._image)
         self._row.addLayout(words, 1)
@@ -70,16 +71,18 @@ class Welcome(QScrollArea):
     discard_requested = Signal(object)
 
     def __init__(self) -> None:
-        super().__init__(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        super().__init__(widgetResizable=True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
         self.cards: dict[str, Card] = {}
         self._abandoned: list[Path] = []
-        self._recent = QVBoxLayout(spacing=8)
-        columns = QHBoxLayout(spacing=22)
+        self._recent = new_column(8)
+        columns = new_row(22)
         for column in (self._examples(), self._real_data(), self._own_data()):
             column.addStretch()
             columns.addLayout(column, 1)
-        content = QWidget(maximumWidth=_WIDEST)
-        page = QVBoxLayout(content, spacing=18)
+        content = QWidget()
+        content.setMaximumWidth(_WIDEST)
+        page = new_column(18, content, margin=9)
         page.addStretch(1)
         page.addLayout(_masthead())
         page.addWidget(self._recovery_notice())
@@ -153,7 +156,7 @@ class Welcome(QScrollArea):
 
 
 def _masthead() -> QHBoxLayout:
-    logo, words, row = QLabel(), QVBoxLayout(spacing=2), QHBoxLayout(spacing=14)
+    logo, words, row = QLabel(), new_column(2), new_row(14)
     logo.setPixmap(icon("studio").pixmap(56))
     words.addWidget(heading("PhysicsAgentABM Studio", 1.9))
     words.addWidget(muted_label("Pick a dataset, click Run, and watch a population forecast it day by day."))
@@ -163,7 +166,7 @@ def _masthead() -> QHBoxLayout:
 
 
 def _column(title: str, remark: str) -> QVBoxLayout:
-    words, column = QVBoxLayout(spacing=0), QVBoxLayout(spacing=8)
+    words, column = new_column(0), new_column(8)
     words.addWidget(heading(title, 1.2))
     words.addWidget(muted_label(remark))
     column.addLayout(words)

@@ -33,7 +33,8 @@ TITLE = "PhysicsAgentABM Studio"
 
 class MainWindow(QMainWindow):
     def __init__(self, preferences: Preferences) -> None:
-        super().__init__(acceptDrops=True)
+        super().__init__()
+        self.setAcceptDrops(True)
         self.setWindowIcon(icon("studio"))
         self.preferences = preferences
         self._may_close = False
@@ -162,8 +163,9 @@ class MainWindow(QMainWindow):
             self.activity.watch(worker, worker.cancel)
         self.activity.watch(player.worker, player.stop)
         player.worker.busy_changed.connect(bench.answer.set_working)
-        for picker in (self.timeline, bench.hazards.plot, *bench.plots.panels.values()):
-            picker.day_picked.connect(player.go_to)
+        self.timeline.day_picked.connect(player.go_to)
+        for plot in (bench.hazards.plot, *bench.plots.panels.values()):
+            plot.day_picked.connect(player.go_to)
         bench.answer.restart_requested.connect(self.restart)
         for signal in (self.meter.clicked, self.settings.provider_requested):
             signal.connect(self.choose_provider)

@@ -3,9 +3,10 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter, QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
 from pabm_studio.clusters.panel import ClustersPanel
+from pabm_studio.common.boxes import new_column
 from pabm_studio.common.panel import Panel
 from pabm_studio.common.workspace import Workspace
 from pabm_studio.graph.panel import GraphPanel
@@ -36,7 +37,7 @@ class Workbench(QWidget):
             self.tabs.addTab(page, title)
         self.across = _splitter(Qt.Orientation.Horizontal, self.graph, self.plots)
         self.down = _splitter(Qt.Orientation.Vertical, self.across, self.tabs)
-        column = QVBoxLayout(self, spacing=4)
+        column = new_column(4, self)
         column.setContentsMargins(5, 5, 5, 2)
         column.addWidget(self.answer)
         column.addWidget(self.down, 1)
