@@ -16,7 +16,10 @@ def at_random(seed):
 
     def script(call):
         draw = random.Random(f"{seed} {call.prompt}")
-        return chat(valid(call, lambda key: math.exp(draw.uniform(math.log(10), math.log(1000)))))
+        reply = valid(call, lambda key: math.exp(draw.uniform(math.log(10), math.log(1000))))
+        if call.role == "probe":
+            reply |= {key: draw.randint(0, 10) for key, value in reply.items() if isinstance(value, int)}
+        return chat(reply)
 
     return script
 

@@ -91,7 +91,7 @@ class ScriptedServer:
         self.calls = []
         self.listings = []
         self.most_at_once = 0
-        self._at_once = 0
+        self.waiting = 0
         self._lock = threading.Lock()
         self._stopping = threading.Event()
         self._http = _Http(("127.0.0.1", 0), _Handler)
@@ -113,12 +113,12 @@ class ScriptedServer:
     def respond(self, call):
         with self._lock:
             self.calls.append(call)
-            self._at_once += 1
-            self.most_at_once = max(self.most_at_once, self._at_once)
+            self.waiting += 1
+            self.most_at_once = max(self.most_at_once, self.waiting)
             response = self.script(call)
         self._stopping.wait(response.delay)
         with self._lock:
-            self._at_once -= 1
+            self.waiting -= 1
         return response
 
 

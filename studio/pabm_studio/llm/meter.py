@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QStyle, QToolButton, QWidget
 
-from pabm import Dataset, Settings
+from pabm import Dataset, Run, Settings
 from pabm.frontend.llm import Usage, estimate_usage
 from pabm_studio.common.text import literal, tooltip
 
@@ -16,6 +16,7 @@ class Meter(QToolButton):
         super().__init__(parent, autoRaise=True)
         self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self._shown = ""
+        self._logged: tuple[tuple[int, int], Usage] | None = None
         self.show_usage(Settings(), None)
 
     def show_estimate(self, dataset: Dataset, settings: Settings) -> None:
@@ -25,6 +26,15 @@ class Meter(QToolButton):
         estimate = estimate_usage(dataset, settings)
         parts = [_name(settings), f"about {estimate.calls:,} calls", _cost(estimate.cost)]
         self._show(parts, str(estimate), warn=bool(estimate.passed_caps))
+
+    def show_run(self, run: Run, live: Usage | None) -> None:
+        """A run that was opened from a file has no live meter, so its log is counted."""
+        if live is None and run.settings.reasoner == "llm":
+            version = id(run), len(run.snapshots)
+            if self._logged is None or self._logged[0] != version:
+                self._logged = version, Usage.logged(run.exchanges(), run.settings.llm)
+            live = self._logged[1]
+        self.show_usage(run.settings, live)
 
     def show_usage(self, settings: Settings, usage: Usage | None) -> None:
         if settings.reasoner != "llm":

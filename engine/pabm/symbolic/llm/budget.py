@@ -1,11 +1,12 @@
 """The meter and the caps."""
 
 import threading
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from pabm.settings.llm import LlmSettings
-from pabm.symbolic.records import Status
+from pabm.symbolic.records import Exchange, Status
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,23 @@ class Usage:
     cached: int = 0
     reused: int = 0
     fallbacks: int = 0
+
+    @classmethod
+    def logged(cls, exchanges: Sequence[Exchange], settings: LlmSettings) -> "Usage":
+        """A saved run's, from its log. That shows one call for each reply, and no retries."""
+        answers = [each.answer for each in exchanges]
+        answers = [each for each in answers if each.reasoner != "rules" or each.status == "fallback"]
+        statuses = Counter(each.status for each in answers)
+        tokens = sum(each.prompt_tokens for each in answers), sum(each.reply_tokens for each in answers)
+        return cls(
+            sum(each.prompt_tokens > 0 for each in answers),
+            *tokens,
+            settings.cost_of(*tokens),
+            len(answers),
+            statuses["cached"],
+            statuses["reused"],
+            statuses["fallback"],
+        )
 
     @property
     def tokens(self) -> int:

@@ -22,7 +22,7 @@ from pabm.symbolic.llm.faults import Breaker, Fault, ServerRefusal, read_complet
 from pabm.symbolic.llm.messages import Completion, Reply, Request, most_prompt_tokens
 
 if TYPE_CHECKING:
-    from pabm.symbolic.llm.server import Server
+    from pabm.symbolic.llm.server import ListedModel, Server
 
 OnCap: TypeAlias = Callable[[str], bool]
 """Told of a cap, on the working thread. True allows as much again, and False goes on with the rules."""
@@ -69,7 +69,11 @@ class LlmClient:
             keys.append(key)
             if key not in calls:
                 calls[key] = _Call(key, request, body, self._replay(key, request))
-        self._send_within_caps([call for call in calls.values() if call.reply is None], progress)
+        try:
+            self._send_within_caps([call for call in calls.values() if call.reply is None], progress)
+        except ServerRefusal:
+            self.close()  # The user may mend the key or the server, and go on.
+            raise
         replies = []
         for key in keys:
             reply = calls[key].reply or Reply(problem=f"The cap of {self._final_cap} is reached.", sent=False)
@@ -79,17 +83,19 @@ class LlmClient:
         return replies
 
     def models(self, progress: Progress) -> list[str]:
-        return sorted(model.id for model in self._wait(self._server.models(), progress))
+        return sorted(model.id for model in self._wait(self._list_models(), progress))
 
     def close(self) -> None:
         """Release the connections and the thread. A later question opens them again."""
         if self._loop is None:
             return
-        loop, self._loop = self._loop, None
+        loop, self._loop, self._identified = self._loop, None, False
         with suppress(TimeoutError):
-            asyncio.run_coroutine_threadsafe(self._shut_down(), loop).result(timeout=1)
+            asyncio.run_coroutine_threadsafe(_shut_down(self.__dict__.pop("_server", None)), loop).result(
+                timeout=0.5
+            )
         loop.call_soon_threadsafe(loop.stop)
-        self._thread.join(timeout=1)
+        self._thread.join(timeout=0.3)
         if not loop.is_running():
             loop.close()
 
@@ -99,18 +105,16 @@ class LlmClient:
 
         return Server(self.settings, lambda: self.budget.count(calls=1), self._key)
 
-    async def _shut_down(self) -> None:
-        cancelled = [task for task in asyncio.all_tasks() if task is not asyncio.current_task()]
-        await asyncio.gather(*cancelled, return_exceptions=True)
-        if server := self.__dict__.pop("_server", None):
-            await server.close()
+    async def _list_models(self) -> "list[ListedModel]":
+        """Opens the server on the loop, so that a cancel waits for neither the SDK nor a keyring."""
+        return await self._server.models()
 
     def _identify(self, progress: Progress) -> None:
         """A local server answers to any name, so ask what it runs. If it is down, replay what it last ran."""
         name = self.settings.model
         key = cache.digest("identity", self.settings.base_url, name)
         try:
-            listed = self._wait(self._server.models(), progress)
+            listed = self._wait(self._list_models(), progress)
         except (Fault, ServerRefusal):  # Some keys may chat but not list; the first call will tell.
             self.identity = (self.settings.cache and cache.load(key)) or name
         else:
@@ -219,3 +223,10 @@ class LlmClient:
         """Once for each first sentence."""
         if not any(note.startswith(sentence.partition(". ")[0]) for note in self.notes):
             self.notes += (sentence,)
+
+
+async def _shut_down(server: "Server | None") -> None:
+    cancelled = [task for task in asyncio.all_tasks() if task is not asyncio.current_task()]
+    await asyncio.gather(*cancelled, return_exceptions=True)
+    if server is not None:
+        await server.close()

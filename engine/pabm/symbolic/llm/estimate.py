@@ -7,10 +7,10 @@ from pabm.domains.spec import Domain
 from pabm.settings.model import Settings
 
 # Typical figures, from benchmarks/llm_cost.py.
-_SHARE_NOT_REUSED = 0.35
-_TEAM_TOKENS = (750, 90)
-_ENTITY_TOKENS = (500, 40)
-_JUDGE_TOKENS = (600, 100)
+_SHARE_NOT_REUSED = 0.25
+_TEAM_TOKENS = (760, 70)
+_ENTITY_TOKENS = (380, 30)
+_JUDGE_TOKENS = (420, 120)
 
 
 @dataclass(frozen=True)

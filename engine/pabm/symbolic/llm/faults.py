@@ -68,8 +68,10 @@ def read_completion(completion: Completion, schema: type[BaseModel] | None) -> R
             problem="The reply was cut off. Raise llm.max_reply_tokens, or limit thinking in llm.extra_body.",
             text=text,
         )
+    # A server that cannot enforce a schema may let its model wrap the JSON in a code fence.
+    bare = text.strip().removeprefix("```json").strip("`")
     try:
-        return Reply(value=schema.model_validate_json(text), text=text)
+        return Reply(value=schema.model_validate_json(bare), text=text)
     except ValidationError as error:
         return Reply(
             problem=f"The reply does not fit its schema: {describe_invalid(error)[:300]}.", text=text

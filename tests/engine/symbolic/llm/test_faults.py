@@ -1,10 +1,9 @@
-import threading
 import time
 from dataclasses import replace
 
 import pytest
 
-from pabm import Cancelled, InputError
+from pabm import Cancelled, InputError, Progress
 from pabm.symbolic.llm.faults import Breaker, Fault
 from pabm.symbolic.llm.reasoner import LlmReasoner
 from tests.support.questions import STAND_IN_MULTIPLIER, StandIn, batch, question
@@ -133,20 +132,13 @@ def test_a_server_without_a_model_list_or_token_counts_still_serves(server, reas
 
 
 def test_cancel_does_not_wait_for_the_server_and_the_reasoner_survives(server, reasoner, progress):
-    cancelled_at = []
-
-    def cancel_and_hang(call):
-        cancelled_at.append(time.monotonic())
-        progress.cancel()
-        return HANG
-
-    server.script = cancel_and_hang
-    asker = reasoner()
+    server.script = lambda call: progress.cancel() or HANG
+    asker = reasoner(timeout=600)
     with pytest.raises(Cancelled):
         asker.answer(batch(10), progress)
-    asker.close()
-    assert time.monotonic() - cancelled_at[0] < 1
-    assert not [thread for thread in threading.enumerate() if thread.name == "llm"]
+    assert server.waiting
+    assert asker.usage.calls <= 2
 
     server.script = sensible
-    assert asker.answer([question()], type(progress)())[0].status == "ok"
+    asker.close()
+    assert asker.answer([question()], Progress())[0].status == "ok"

@@ -79,6 +79,15 @@ def test_a_key_that_the_server_echoes_is_kept_nowhere(server, reasoner, progress
     assert KEY not in kept + caplog.text
 
 
+def test_a_mended_key_is_used_at_once(server, reasoner, progress):
+    server.script = lambda call: chat(valid(call)) if KEY in call.headers["authorization"] else error(401)
+    asker = reasoner()
+    with pytest.raises(InputError, match="needs a key"):
+        asker.answer([question()], progress)
+    save_key(server.url, KEY)
+    assert asker.answer([question()], progress)[0].status == "ok"
+
+
 def test_saving_tells_whether_the_keyring_really_holds_the_key(server, monkeypatch):
     assert not save_key(server.url, KEY)
     monkeypatch.setattr(keyring.core, "_keyring_backend", null.Keyring())

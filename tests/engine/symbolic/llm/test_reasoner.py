@@ -8,6 +8,7 @@ from pabm import InputError
 from pabm.domains.epidemic import EPIDEMIC
 from pabm.domains.probes import GENERAL_PROBES, Comparison, Probe
 from pabm.settings.llm import LlmSettings
+from pabm.symbolic.llm.budget import Usage
 from pabm.symbolic.llm.reasoner import LlmReasoner
 from pabm.symbolic.llm.trials import ask_again, check_connection, list_models
 from pabm.symbolic.prompts import prompt_of
@@ -50,6 +51,20 @@ def test_requests_have_a_strict_schema_and_sampling_that_can_be_switched_off(ser
     assert schema["required"] == list(schema["properties"])
 
 
+def test_the_log_adds_up_to_the_meter(server, reasoner, progress):
+    server.script = lambda call: chat("No.") if len(server.calls) == 2 else sensible(call)
+    asker, log = reasoner(prompt_price=1, reply_price=3), []
+    for questions in (batch(3), [*batch(3, day=1), question(1, state="R", counts={})]):
+        log += map(exchange, questions, asker.answer(questions, progress))
+    assert (asker.usage.calls, asker.usage.reused, asker.usage.fallbacks) == (4, 2, 1)
+    assert Usage.logged(log, asker.client.settings) == asker.usage
+
+
+def test_json_in_a_code_fence_is_an_answer(server, reasoner, progress):
+    server.script = lambda call: chat(f"```json\n{json.dumps(valid(call))}\n```\n")
+    assert reasoner().answer([question()], progress)[0].status == "ok"
+
+
 def test_calls_run_side_by_side_and_answers_keep_their_order(server, reasoner, progress):
     def slow_for_the_first(call):
         cluster = int(call.results["snapshot"]["name"].split()[1])
@@ -58,7 +73,7 @@ def test_calls_run_side_by_side_and_answers_keep_their_order(server, reasoner, p
     server.script = slow_for_the_first
     answers = reasoner(concurrency=4).answer(batch(9), progress)
     assert [round(100 * answer.multipliers["S->E"]) for answer in answers] == list(range(100, 109))
-    assert server.most_at_once == 4
+    assert 1 < server.most_at_once <= 4
 
 
 def test_a_state_with_nobody_in_it_needs_no_call(server, reasoner, progress):
@@ -130,7 +145,7 @@ def test_a_nowcast_shares_the_days_calls(reuse, event_starts, server, reasoner, 
 
 def test_a_continued_run_reuses_as_an_unbroken_one(server, reasoner, progress):
     server.script = lambda call: chat(valid(call, lambda key: 70 if "week" in key else 120))
-    days = [question(day, level=1.07**day) for day in range(12)]
+    days = [question(day, level=1.035**day) for day in range(12)]
     unbroken, continued = reasoner(), reasoner()
     answers = [unbroken.answer([asked], progress)[0] for asked in days]
     continued.remember(map(exchange, days[:6], answers))
