@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
@@ -15,11 +14,9 @@ from matplotlib.ticker import PercentFormatter
 from pabm.anchor.comparison import MethodScore
 from pabm.anchor.report import ClusterReport
 from pabm.anchor.result import Clustering
+from pabm.export.figures.style import MUTED, paper_style, short
 from pabm.export.palette import cluster_colours, role_colour
 from pabm.files import atomic_path
-
-# Users' column names reach the labels, and a dollar sign in one is not mathematics.
-_STYLE = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False, "font.size": 9}
 
 
 def write_figures(
@@ -28,7 +25,7 @@ def write_figures(
     """`motifs` holds shares by motif and cluster. A figure with nothing to show is not written."""
     report = clustering.report
     assert report is not None
-    with rc_context(_STYLE):  # type: ignore[arg-type]
+    with paper_style():
         figures = {"cluster_stages": _stages(clustering, report)}
         if report.motifs:
             figures["cluster_motifs"] = _motifs(clustering, motifs)
@@ -36,7 +33,7 @@ def write_figures(
         if scores:
             figures["cluster_methods"] = _methods(scores)
         for name, figure in figures.items():
-            figure.supxlabel(caveat, fontsize=8, color=role_colour("baseline"))
+            figure.supxlabel(caveat, fontsize=8, color=MUTED)
             with atomic_path(folder / f"{name}.png") as scratch:
                 figure.savefig(scratch, dpi=150)
 
@@ -46,10 +43,7 @@ def _panels(title: str, count: int, clustering: Clustering, share: bool = False)
     columns = -(-clustering.count // 16)
     figure = Figure((max(3 * count, 8) + 2.6 * columns, 4), layout="constrained")
     figure.suptitle(title, fontweight="bold")
-    names = [
-        f"{index} {textwrap.shorten(name, 36, placeholder='…')}"
-        for index, name in enumerate(clustering.names)
-    ]
+    names = [f"{index} {short(name, 36)}" for index, name in enumerate(clustering.names)]
     patches = [Patch(color=colour) for colour in cluster_colours(clustering.count)]
     figure.legend(patches, names, loc="outside center right", ncols=columns, frameon=False)
     return figure, list(figure.subplots(1, count, sharey=share, squeeze=False)[0])

@@ -15,7 +15,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from pabm_studio.clusters.shown import NO_PROBES, Page, Shown, swatch
+from pabm_studio.clusters.shown import NO_PROBES, Page, Shown
+from pabm_studio.common.icons import swatch
 from pabm_studio.common.text import muted_label, plain_label, tooltip
 from pabm_studio.common.theme import faded, theme
 from pabm_studio.common.themed_plot import ThemedPlot

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QColor, QIcon, QPixmap
 from PySide6.QtWidgets import QWidget
 
 from pabm import Dataset
@@ -40,12 +39,3 @@ class Page(QWidget):
 
     def draw(self, shown: Shown) -> None:
         raise NotImplementedError
-
-
-def swatch(colour: str) -> QIcon:
-    pixmap = QPixmap(12, 12)
-    pixmap.fill(QColor(colour))
-    icon = QIcon(pixmap)
-    # Qt would otherwise tint it in a selected row.
-    icon.addPixmap(pixmap, QIcon.Mode.Selected)
-    return icon

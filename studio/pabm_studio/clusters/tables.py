@@ -7,8 +7,9 @@ from pabm.arrays import Ints
 from pabm.frontend.clusters import judgment_table, probe_table, summary_table, top_motifs
 from pabm.frontend.keeping import state_colours
 from pabm_studio.clusters.bars import BarTable
-from pabm_studio.clusters.shown import NO_PROBES, Page, Shown, swatch
+from pabm_studio.clusters.shown import NO_PROBES, Page, Shown
 from pabm_studio.common.frame_view import FrameView
+from pabm_studio.common.icons import swatch
 from pabm_studio.common.text import muted_label, tooltip
 
 _ANCHOR, _MIX = 2, 3
