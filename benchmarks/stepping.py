@@ -1,0 +1,154 @@
+"""Our whole day loop beside Starsim, Covasim, EoN and Mesa, on one network and at a similar attack rate.
+
+python benchmarks/stepping.py
+python benchmarks/stepping.py --parts peers --sizes 1000000 --peers starsim
+python benchmarks/stepping.py --parts peers --sizes 1000x100 --peers
+
+Each engine and size has a process of its own. Peers use one thread, and install in .venv-peers on first use.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from peers.scenario import Case, Timing, beta_for
+
+HERE = Path(__file__).resolve().parent
+PEERS = {"starsim": "Starsim", "covasim": "Covasim", "eon": "EoN", "mesa": "Mesa"}
+PARTS = ("peers", "scaling", "memory")
+CORES = os.cpu_count() or 1
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
+
+
+@dataclass(frozen=True)
+class Finished:
+    output: str
+    seconds: float
+    peak_bytes: int
+
+
+def execute(command: list[object], environment: dict[str, str]) -> Finished:
+    started = time.perf_counter()
+    with subprocess.Popen(
+        [str(part) for part in command], env=os.environ | environment, stdout=subprocess.PIPE, text=True
+    ) as process:
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{command} failed.\n{output}")
+    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Finished(output, time.perf_counter() - started, peak)
+
+
+def measure(engine: str, *cases: Case) -> tuple[list[Timing], int]:
+    """Each case's timing, and the process's peak memory."""
+    print(f"Timing {engine} at {cases[0].agents:,} agents", file=sys.stderr)
+    python, limits = (sys.executable, {}) if engine == "pabm" else (peers_python(), _ONE_THREAD)
+    command = [python, HERE / "peers" / "measure.py", engine, *(json.dumps(asdict(case)) for case in cases)]
+    done = execute(command, limits)
+    lines = [line.removeprefix("timing") for line in done.output.splitlines() if line.startswith("timing {")]
+    return [Timing(**json.loads(line)) for line in lines], done.peak_bytes
+
+
+def peers_python() -> Path:
+    folder, wanted = HERE.parent / ".venv-peers", HERE / "peers" / "requirements.txt"
+    python, installed = folder / "bin" / "python", folder / wanted.name
+    if not installed.exists() or installed.read_text() != wanted.read_text():
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        subprocess.run([python, "-m", "pip", "install", "-r", wanted], check=True, stdout=sys.stderr)
+        shutil.copy(wanted, installed)
+    return python
+
+
+def compare(case: Case, peers: list[str]) -> None:
+    (alone, together), peak = measure("pabm", case, replace(case, threads=CORES))
+    if peers:
+        case = replace(case, beta=beta_for(alone.attack_rate, case.days))
+    # The second run finds ANCHOR's clusters in the cache, so only the first one's set-up is the whole.
+    rows = {
+        "PhysicsAgentABM, 1 thread": (alone, peak),
+        f"PhysicsAgentABM, {CORES} threads": (replace(together, set_up=alone.set_up), peak),
+    }
+    for peer in peers:
+        (timing,), peak = measure(peer, case)
+        rows[PEERS[peer]] = (timing, peak)
+    starsim = rows["Starsim"][0].stepping if "Starsim" in rows else None
+    for name, (timing, peak) in rows.items():
+        row(
+            f"{case.agents:,}" + (f" × {case.replicates}" if case.replicates > 1 else ""),
+            name,
+            f"{timing.stepping:.3f}",
+            f"{case.agents * case.replicates * case.days / timing.stepping / 1e6:.2f}",
+            f"{starsim / timing.stepping:.2f}" if starsim else "",
+            f"{timing.set_up:.2f}",
+            f"{peak / 1e6:,.0f}",
+            f"{timing.attack_rate:.0%}",
+        )
+
+
+def scaling(agents: int, days: int) -> None:
+    small = Case(agents // 10, days=days)
+    (base, longer, larger), _ = measure(
+        "pabm", small, replace(small, days=10 * days), Case(agents, days=days)
+    )
+    header("Our stepping, 1 thread", "Seconds", "Times the first")
+    row(f"{small.agents:,} agents, {days} days", f"{base.stepping:.3f}", "1.0")
+    for name, timing in (("Ten times the agents", larger), ("Ten times the days", longer)):
+        row(name, f"{timing.stepping:.3f}", f"{timing.stepping / base.stepping:.1f}")
+
+
+def memory(agents: int, scratch: Path) -> None:
+    print(f"Running the outbreak example at {agents:,} agents", file=sys.stderr)
+    pabm, data, out = [sys.executable, "-m", "pabm_cli"], scratch / "outbreak", scratch / "out"
+    execute([*pabm, "example", "outbreak", "--agents", agents, "--out", data], {})
+    done = execute([*pabm, "run", data, "--replicates", 1, "--out", out], {})
+    stages = json.loads((out / "timings.json").read_text())
+    header("`pabm run`, 1 replicate", "Peak memory, MB", "In all, s", *(f"{stage}, s" for stage in stages))
+    seconds = (f"{value:.1f}" for value in (done.seconds, *stages.values()))
+    row(f"{agents:,} agents", f"{done.peak_bytes / 1e6:,.0f}", *seconds)
+
+
+def header(*names: str) -> None:
+    print()
+    row(*names)
+    row(*["---"] * len(names))
+
+
+def row(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
+    sizes = ["1000", "100000", "1000000", "1000x100"]
+    parser.add_argument("--sizes", nargs="+", default=sizes, metavar="AGENTS[xREPLICATES]")
+    parser.add_argument("--days", type=int, default=60)
+    options = parser.parse_args()
+    cases = [Case(*map(int, size.split("x")), days=options.days) for size in options.sizes]
+    largest = max(case.agents for case in cases)
+
+    print(f"{CORES} cores, load {os.getloadavg()[0]:.1f} at first; {options.days} days.")
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["PABM_HOME"] = scratch
+        if "peers" in options.parts:
+            speeds = ("Stepping, s", "Million agent-days a second", "Times Starsim")
+            header("Agents", "Engine", *speeds, "Set-up, s", "Peak memory, MB", "Attack rate")
+            for case in cases:
+                compare(case, options.peers)
+        if "scaling" in options.parts:
+            scaling(largest, options.days)
+        if "memory" in options.parts:
+            memory(largest, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()
