@@ -36,6 +36,22 @@ class WhatIf:
     offline: bool = False
     """Reason with the rules, even if the run used a language model."""
 
+    @classmethod
+    def behind(cls, run: Run, pair: "Pair") -> "WhatIf":
+        """The question that gives one of the run's scenarios again."""
+        settings, schedule, kept = pair.scenario.settings, pair.scenario.schedule, changes_of(run.settings)
+        interventions = [change for change in settings.interventions if change not in kept]
+        events = [event for event in settings.events if event not in kept]
+        day = schedule.free_from
+        if day == run.schedule.free_from:
+            # Among the run's own free days, any before the first change gives the same branch.
+            day = max(min(first_day_changed(run, [*interventions, *events]), len(run.snapshots)) - 1, day)
+        shares = (
+            None if settings.exposure_shares == run.settings.exposure_shares else settings.exposure_shares
+        )
+        offline = settings.reasoner != run.settings.reasoner
+        return cls(day, schedule.days - 1 - day, interventions, events, shares, offline)
+
     def baseline(self, run: Run) -> Run:
         """Not yet simulated. Raises an `InputError` for anything that the scenario could not do."""
         if self.offline:
@@ -83,7 +99,8 @@ def run_what_if(run: Run, question: WhatIf, progress: Progress, on_cap: OnCap = 
 
 def keep_scenario(run: Run, name: str, scenario: Run, baseline: Run) -> None:
     """Put both among the run's scenarios, in place of any of that name. Baselines are named by their day."""
-    scenarios = {known: each for known, each in run.scenarios.items() if known != name}
+    remove_scenario(run, name)
+    scenarios = dict(run.scenarios)
     if baseline not in scenarios.values():
         free_from = baseline.dates[baseline.schedule.free_from]
         label = unused_name(f"Baseline from {free_from.day} {free_from:%b %Y}", [*scenarios, name])

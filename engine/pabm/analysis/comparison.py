@@ -101,10 +101,15 @@ def difference_band(pair: Pair, quantity: Quantity) -> pd.DataFrame:
 
 
 def comparison_table(run: Run) -> pd.DataFrame:
-    """`comparison.csv`: `compare` for each of the run's scenarios, behind its name."""
+    """`comparison.csv`"""
+    return comparison_of(pairs_of(run))
+
+
+def comparison_of(pairs: list[Pair]) -> pd.DataFrame:
+    """`compare` for each scenario, behind its name."""
     rows = [
         (pair.name, *row)
-        for pair in pairs_of(run)
+        for pair in pairs
         for row in compare(pair.baseline, pair.scenario).itertuples(index=False)
     ]
     return pd.DataFrame(rows, columns=["name", *_COLUMNS])

@@ -134,7 +134,7 @@ class Influences:
         return None
 
     def _morning(self, day: int, step: Step, with_days: bool, progress: Progress) -> tuple[Ints, Ints]:
-        """[agents] each: states before the change, and the days on which they were entered, if they matter."""
+        """[agents] each: states before the change and, `with_days`, the days on which they began."""
         run, histories = self._run, self._run.dataset.histories
         if step.cause == Cause.RESET and histories is not None:
             return histories.on(day - 1, run.dataset.size)

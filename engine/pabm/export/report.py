@@ -23,6 +23,7 @@ from pabm.analysis.wording import (
     verdict,
 )
 from pabm.errors import InputError
+from pabm.evaluation.presentation import METRIC_HELP, score_table
 from pabm.export.clusters import caveats, summary_table
 from pabm.export.command import reproducing_command
 from pabm.export.figures import FIGURE_TITLES, figure_names, render_figure
@@ -75,7 +76,8 @@ def write_report(
         figures=figures,
         titles=FIGURE_TITLES,
         events=[describe_change(event) for event in dataset.events],
-        scores=None if scores is None or scores.empty else _scores(scores),
+        scores=None if scores is None or scores.empty else score_table(scores),
+        metrics=METRIC_HELP,
         scenarios=[
             _Scenario(
                 verdict(pair),
@@ -125,19 +127,8 @@ def _author(exchange: Exchange) -> str:
     return f"{who}, as a fallback" if answer.status == "fallback" else who
 
 
-def _scores(scores: pd.DataFrame) -> pd.DataFrame:
-    """A row per metric and a column per model."""
-    cells = scores["value"].map("{:.4g}".format) + scores["std"].map(" ± {:.2g}".format).where(
-        scores["std"].notna(), ""
-    )
-    wide = scores.assign(cell=cells.where(scores["value"].notna(), "")).pivot_table(
-        "cell", "metric", "model_id", "first", sort=False
-    )
-    return wide.fillna("").rename_axis("Metric").reset_index()
-
-
 def _key_reasoning(run: Run) -> pd.DataFrame:
-    """Each cluster's summary on the morning after the latest origin, then the boldest answers on other days."""
+    """Each cluster's summary after the latest origin, then the boldest answers."""
 
     def push(exchange: Exchange) -> float:
         return max(abs(np.log(max(value, 1e-9))) for value in exchange.answer.multipliers.values())

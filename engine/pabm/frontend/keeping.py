@@ -13,7 +13,7 @@ from pabm.analysis.branches import (
     run_what_if,
     unused_name,
 )
-from pabm.analysis.comparison import comparison_table, difference_band, quantities_of
+from pabm.analysis.comparison import comparison_of, difference_band, quantities_of
 from pabm.analysis.wording import (
     Exposure,
     arrow,
@@ -32,6 +32,7 @@ from pabm.export.graphml import write_graphml
 from pabm.export.outputs import output_tables, write_reasoning, write_table
 from pabm.export.palette import cluster_colours, role_colour, scenario_colours, state_colours
 from pabm.export.report import write_report
+from pabm.files import write_csv
 from pabm.progress import Progress
 from pabm.simulation.run import Run
 
@@ -45,7 +46,7 @@ __all__ = [
     "arrow",
     "baseline_of",
     "cluster_colours",
-    "comparison_table",
+    "comparison_of",
     "day_text",
     "describe_change",
     "describe_changes",
@@ -70,6 +71,7 @@ __all__ = [
     "unused_name",
     "verdict",
     "write_animation",
+    "write_csv",
     "write_graphml",
     "write_reasoning",
     "write_report",

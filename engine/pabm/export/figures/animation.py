@@ -53,10 +53,10 @@ def write_animation(run: Run, path: Path, progress: Progress) -> None:
             title.set(text=f"{day_text(run.dates[day])} ({run.snapshots[day].phase})", color=INK)
             agents = painter.paint(graph, run.states_on(day), colours, WIDTH / 2 - 0.4)
             cursor = chart.axvline(run.dates[day], color=MUTED, linewidth=1)
-            for artist in (agents, cursor, title):
+            for artist in (*agents, cursor, title):
                 figure.draw_artist(artist)
-            agents.remove()
-            cursor.remove()
+            for artist in (*agents, cursor):
+                artist.remove()
             picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")  # type: ignore[no-untyped-call]
             frames.append(picture.quantize(method=Image.Quantize.FASTOCTREE))
     progress.report("Writing the animation")

@@ -19,6 +19,7 @@ from pabm.progress import Progress
 from pabm.simulation.run import Run
 
 _MOST_DOTS = 20_000
+_FEW_AGENTS = 2_000
 _MOST_EDGES = 2_500
 _PIXELS_ACROSS = 700
 
@@ -58,14 +59,14 @@ class GraphPainter:
                 LineCollection(list(ends), colors=MUTED, linewidths=0.3, alpha=opacity, zorder=1)
             )
 
-    def paint(self, axes: Axes, values: Ints, colours: list[str], inches: float) -> Artist:
+    def paint(self, axes: Axes, values: Ints, colours: list[str], inches: float) -> list[Artist]:
         """Each agent in the colour of its value. `inches` is about the width of the axes."""
         table, positions = to_rgba_array(colours), self._layout.positions
         if self._as_dots:
             points = 72 * inches * min(1 / self._span[0], self.aspect / self._span[1])
             size = min(0.85 * points, 12) ** 2
-            return axes.scatter(*positions.T, s=size, c=table[values], linewidths=0, zorder=2)
-        step = max(float(self._span[0]) / _PIXELS_ACROSS, 1.3)
+            return [axes.scatter(*positions.T, s=size, c=table[values], linewidths=0, zorder=2)]
+        step = max(float(self._span[0]) / _PIXELS_ACROSS, 1.7)
         width, height = np.ceil(self._span / step).astype(int)
         column, row = ((positions - self._low) / step).astype(np.int64).T
         pixel, image = row * width + column, np.zeros((height * width, 4))
@@ -73,7 +74,12 @@ class GraphPainter:
             image[:, channel] = np.bincount(pixel, table[values, channel], height * width)
         image /= np.maximum(image[:, 3:], 1)
         extent = (self._low[0], self._low[0] + width * step, self._low[1], self._low[1] + height * step)
-        return axes.imshow(image.reshape(height, width, 4).clip(0, 1), origin="lower", extent=extent)
+        # A few agents would vanish in the mean colours, so they are drawn on top.
+        few = np.flatnonzero((np.bincount(values) <= _FEW_AGENTS)[values])
+        return [
+            axes.imshow(image.reshape(height, width, 4).clip(0, 1), origin="lower", extent=extent),
+            axes.scatter(*positions[few].T, s=3, c=table[values[few]], linewidths=0, zorder=2),
+        ]
 
     def ring_anchors(self, axes: Axes) -> None:
         places = self._layout.positions[self.clustering.anchors]
@@ -94,7 +100,9 @@ def contact_graph(run: Run, day: int, progress: Progress) -> Figure:
         ("By cluster", clustering.labels, cluster_colours(clustering.count), clusters),
         (f"By state on {day_text(run.dates[day])}", states, state_colours(domain), labels),
     )
-    grid = figure.subplots(2, 2, height_ratios=(WIDTH / 2 * painter.aspect, 0.16 * rows))
+    grid = figure.subplots(
+        2, 2, gridspec_kw={"wspace": 0.08}, height_ratios=(WIDTH / 2 * painter.aspect, 0.16 * rows)
+    )
     for (axes, under), (title, values, colours, names) in zip(grid.T, views, strict=True):
         progress.check()
         painter.prepare(axes)

@@ -115,7 +115,7 @@ def date_axis(axes: Axes, low: pd.Timestamp, high: pd.Timestamp) -> None:
     locator = AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
     formats = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%S"]
     starts = ["", "%b %Y", "%d %b", "%d %b", "%H:%M", "%H:%M"]
-    offsets = ["", "", "%Y", "%Y", "%Y", "%Y"]
+    offsets = ["", "%Y", "%Y", "%Y", "%Y", "%Y"]
     axes.xaxis.set_major_locator(locator)
     axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, None, formats, offsets, starts))  # type: ignore[no-untyped-call]
     axes.set_xlim(low, max(high, low + pd.Timedelta(days=4)))
@@ -127,9 +127,12 @@ def date_axis(axes: Axes, low: pd.Timestamp, high: pd.Timestamp) -> None:
 def fan(axes: Axes, table: pd.DataFrame, colour: str, pieces: Sequence[object] | None = None) -> Legend:
     """The median in its 50% and 90% bands. Rows of different `pieces` are not joined."""
     for _, rows in table.groupby(np.zeros(len(table)) if pieces is None else np.array(pieces)):
+        # Each end reaches to the edge of its day, so that a piece of one day shows too.
+        rows = rows.iloc[[0, *range(len(rows)), -1]]
+        dates = rows["date"] + 0.8 * _HALF_DAY * np.r_[-1, np.zeros(len(rows) - 2), 1]
         for low, high in (("q05", "q95"), ("q25", "q75")):
-            axes.fill_between(rows["date"], rows[low], rows[high], color=colour, alpha=0.22, linewidth=0)
-        axes.plot(rows["date"], rows["q50"], color=colour, marker="." if len(rows) == 1 else "")
+            axes.fill_between(dates, rows[low], rows[high], color=colour, alpha=0.22, linewidth=0)
+        axes.plot(dates, rows["q50"], color=colour)
     return fan_legend(colour)
 
 

@@ -1,0 +1,1 @@
+"""Taking figures, tables and reports out of the window."""

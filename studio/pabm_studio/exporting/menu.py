@@ -1,0 +1,208 @@
+"""The Export menu. Everything in it is made by the engine, off the GUI thread."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QMessageBox, QWidget
+
+from pabm import Progress, Run, save_dataset, write_outputs
+from pabm.frontend import keeping
+from pabm_studio.common.messages import message_box
+from pabm_studio.common.worker import Worker
+
+Writer = Callable[[Path, Progress], object]
+_FIGURE_KINDS = {kind: f"{kind.upper()} figure" for kind in keeping.FIGURE_FORMATS}
+_TABLES = {
+    "curves": "States by day",
+    "hazards": "Hazards",
+    "transitions": "Transitions",
+    "clusters": "Clusters",
+    "forecasts": "Forecasts, in the hubs' layout",
+    "series": "Observed series and its forecast",
+    "rt": "Reproduction number",
+    "comparison": "Scenarios' paired differences",
+    "scenarios": "Scenarios by day",
+}
+
+
+class ExportMenu(QMenu):
+    exported = Signal(str)
+    """A message for the status bar, as an export goes on and when it ends."""
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__("&Export", parent)
+        self._window, self._folder = parent, Path()
+        self._run: Run | None = None
+        self._source: str | Path | None = None
+        self._scores: pd.DataFrame | None = None
+        self._day = -1
+        self._workers: list[Worker] = []
+        self._figure_menus: dict[str, QMenu] = {}
+        self.figures, self.copies, self.tables = map(
+            self.addMenu, ("&Figure", "&Copy figure", "&Table as CSV")
+        )
+        self.addSeparator()
+        self.report = self.addAction("&Report as HTML…", self._export_report)
+        self.animation = self.addAction("&Animation as GIF…", self._export_animation)
+        self.graphml = self.addAction("&Graph as GraphML…", self._export_graph)
+        self.reasoning = self.addAction("Reasoning &log as JSON lines…", self._export_reasoning)
+        self.everything = self.addAction("All tables and figures to a f&older…", self._export_everything)
+        self.dataset = self.addAction("&Dataset to a folder…", self._export_dataset)
+        self.addSeparator()
+        self.command = self.addAction("Show the co&mmand for this run…", self._show_command)
+        self.aboutToShow.connect(self.refresh)
+        self.refresh()
+
+    @property
+    def busy(self) -> bool:
+        return any(worker.busy for worker in self._workers)
+
+    def set_run(self, run: Run | None, source: str | Path | None = None) -> None:
+        """`source` is the dataset's folder or the example's name, if it still matches the run's dataset."""
+        self._run, self._source = run, source
+        self.refresh()
+
+    def set_day(self, day: int) -> None:
+        self._day = day
+
+    def set_scores(self, scores: pd.DataFrame | None) -> None:
+        self._scores = scores
+
+    def figure_menu(self, name: str) -> QMenu:
+        """For a plot's right click."""
+        if name not in self._figure_menus:
+            menu = self._figure_menus[name] = QMenu(keeping.FIGURE_TITLES[name], self)
+            menu.addAction("Save figure…", partial(self.save_figure, name))
+            menu.addAction("Copy figure", partial(self.copy_figure, name))
+            menu.aboutToShow.connect(self.refresh)
+        self.refresh()
+        return self._figure_menus[name]
+
+    def refresh(self) -> None:
+        """Offer what the run has by now."""
+        run = self._run if self._run is not None and self._run.snapshots else None
+        figures = keeping.figure_names(run) if run else []
+        for menu in (self.figures, self.copies, self.tables):
+            menu.clear()
+        for name in figures:
+            self.figures.addAction(f"{keeping.FIGURE_TITLES[name]}…", partial(self.save_figure, name))
+            self.copies.addAction(keeping.FIGURE_TITLES[name], partial(self.copy_figure, name))
+        for name in keeping.output_tables(run) if run else []:
+            self.tables.addAction(f"{_TABLES.get(name, name)}…", partial(self.save_table, name))
+        if self._scores is not None:
+            self.tables.addAction("Backtest scores…", partial(self._export_scores, self._scores))
+        for action in self.actions():
+            action.setEnabled(run is not None)
+        self.tables.menuAction().setEnabled(not self.tables.isEmpty())
+        for name, menu in self._figure_menus.items():
+            for action in menu.actions():
+                action.setEnabled(name in figures)
+
+    def save_figure(self, name: str) -> None:
+        run, day = self._shown()
+        self._save(
+            name, _FIGURE_KINDS, lambda path, progress: keeping.save_figure(run, name, path, day, progress)
+        )
+
+    def copy_figure(self, name: str) -> None:
+        def copy(content: bytes) -> None:
+            QApplication.clipboard().setImage(QImage.fromData(content))
+            self.exported.emit(f"Copied the figure: {keeping.FIGURE_TITLES[name].lower()}.")
+
+        run, day = self._shown()
+        self._idle_worker().start(
+            lambda progress: keeping.render_figure(run, name, "png", day, progress), copy
+        )
+
+    def save_table(self, name: str) -> None:
+        self._save(name, {"csv": "CSV table"}, partial(keeping.write_table, self._shown()[0], name))
+
+    def shut_down(self) -> None:
+        for worker in self._workers:
+            worker.cancel()
+
+    def _export_scores(self, scores: pd.DataFrame) -> None:
+        self._save("scores", {"csv": "CSV table"}, lambda path, _: keeping.write_csv(path, scores))
+
+    def _export_report(self) -> None:
+        write = partial(keeping.write_report, self._shown()[0], scores=self._scores, source=self._source)
+        self._save("report", {"html": "Web page"}, write)
+
+    def _export_animation(self) -> None:
+        self._save("animation", {"gif": "Animated GIF"}, partial(keeping.write_animation, self._shown()[0]))
+
+    def _export_graph(self) -> None:
+        run, day = self._shown()
+        self._save(
+            "graph",
+            {"graphml": "GraphML"},
+            lambda path, progress: keeping.write_graphml(run, path, day, progress),
+        )
+
+    def _export_reasoning(self) -> None:
+        self._save("reasoning", {"jsonl": "JSON lines"}, partial(keeping.write_reasoning, self._shown()[0]))
+
+    def _export_everything(self) -> None:
+        self._fill_folder("results", partial(write_outputs, self._shown()[0]))
+
+    def _export_dataset(self) -> None:
+        dataset = self._shown()[0].dataset
+        self._fill_folder("dataset", lambda folder, _: save_dataset(dataset, folder))
+
+    def _show_command(self) -> None:
+        command = keeping.reproducing_command(self._shown()[0].settings, self._source)
+        hint = (
+            "" if self._source else "\n\nExport the dataset to a folder first, and put its path for DATASET."
+        )
+        box = message_box(self._window, "The command for this run", command + hint)
+        copy = box.addButton("Copy", QMessageBox.ButtonRole.AcceptRole)
+        copy.clicked.connect(lambda: QApplication.clipboard().setText(command))
+        box.addButton(QMessageBox.StandardButton.Close)
+        box.open()
+
+    def _shown(self) -> tuple[Run, int]:
+        assert self._run is not None
+        last = len(self._run.snapshots) - 1
+        return self._run, last if self._day < 0 else min(self._day, last)
+
+    def _save(self, stem: str, kinds: dict[str, str], write: Writer) -> None:
+        """`kinds` names each allowed ending."""
+        filters = {f"{label} (*.{ending})": ending for ending, label in kinds.items()}
+        suggested = str(self._folder / f"{stem}.{next(iter(kinds))}")
+        name, chosen = QFileDialog.getSaveFileName(self._window, "Export", suggested, ";;".join(filters))
+        if not name:
+            return
+        path = Path(name)
+        if path.suffix.lower().lstrip(".") not in kinds:
+            # The dialog has not asked about replacing a file of this longer name.
+            path = _unused(path.parent, path.name, f".{filters.get(chosen, next(iter(kinds)))}")
+        self._write(path, write)
+
+    def _fill_folder(self, stem: str, write: Writer) -> None:
+        """A folder that is in use gets a new one inside it, so that nothing is replaced unasked."""
+        if name := QFileDialog.getExistingDirectory(self._window, "Export to a folder", str(self._folder)):
+            folder = Path(name)
+            self._write(_unused(folder, stem) if any(folder.glob("*")) else folder, write)
+
+    def _write(self, path: Path, write: Writer) -> None:
+        self._folder = path.parent
+        self._idle_worker().start(partial(write, path), lambda _: self.exported.emit(f"Exported {path}"))
+
+    def _idle_worker(self) -> Worker:
+        """A second export must not cancel the first."""
+        if all(worker.busy for worker in self._workers):
+            self._workers.append(Worker(self._window))
+            self._workers[-1].progressed.connect(self._progressed)
+        return next(worker for worker in self._workers if not worker.busy)
+
+    def _progressed(self, message: str, fraction: float | None) -> None:
+        self.exported.emit(f"{message}…" if fraction is None else f"{message}… {fraction:.0%}")
+
+
+def _unused(folder: Path, stem: str, ending: str = "") -> Path:
+    taken = [path.name.removesuffix(ending) for path in folder.glob(f"*{ending}")]
+    return folder / f"{keeping.unused_name(stem, taken)}{ending}"

@@ -1,0 +1,206 @@
+"""An agent on one day."""
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from pabm import Run
+from pabm.frontend.keeping import arrow, day_text, route_name
+from pabm.frontend.runs import Cause
+from pabm_studio.common.frame_view import cell_text
+from pabm_studio.common.theme import theme
+from pabm_studio.inspector import markup as m
+
+if TYPE_CHECKING:
+    from pabm.frontend.explaining import Arithmetic, Exit, Influence, Portrait
+
+_MOST_ROWS = 40
+_CAUSES = {Cause.SAMPLED: "drawn", Cause.RESET: "evidence", Cause.INTERVENTION: "intervention"}
+
+
+def agent_page(run: Run, portrait: "Portrait") -> str:
+    agent, day = portrait.agent, portrait.day
+    anchor = " (anchor)" if agent in run.clustering_on(day).anchors else ""
+    return m.joined(
+        m.title(f"Agent {m.agent_id(run, agent)}"),
+        m.paragraph(
+            m.state_text(run, portrait.state),
+            m.muted(" in "),
+            m.cluster_link(run, day, portrait.cluster),
+            anchor,
+        ),
+        m.section(f"Why, on {day_text(run.dates[day])}", _why(run, portrait)),
+        m.section("History", _history(run, portrait)),
+        _sources(run, portrait.influenced_by),
+        m.section("May have passed it on to", _passed_on(run, portrait.influenced)),
+        m.section("Reasoning and prompts", m.reasoning_links(run, day, portrait.exchanges)),
+        m.section("Attributes", _attributes(run, portrait.attributes)),
+        m.section("Motifs", _motifs(run, agent, day)),
+        m.section(f"Contacts ({len(portrait.contacts):,})", _contacts(run, portrait)),
+    )
+
+
+def _why(run: Run, portrait: "Portrait") -> str:
+    arithmetic, snapshot = portrait.arithmetic, run.snapshots[portrait.day]
+    if arithmetic is None:
+        given = "follow the evidence" if run.dataset.days else "are those that the agents start in"
+        return m.paragraph(f"This is a warm-up day: states {given}, and nothing is drawn.")
+    parts = []
+    for step in portrait.history:
+        if step.day == portrait.day and step.cause != Cause.SAMPLED:
+            origin = day_text(run.dates[snapshot.origin])
+            how = (
+                f"reset to the evidence of {origin}"
+                if step.cause == Cause.RESET
+                else "moved by an intervention"
+            )
+            moved = m.joined(m.state_text(run, step.source), " → ", m.state_text(run, step.target))
+            parts.append(m.paragraph(f"In the morning it was {how}, with no draw: ", moved))
+    if not arithmetic.exits:
+        return m.joined(*parts, m.paragraph("There is no way out of this state."))
+    stay = m.muted(f"Days in this state by the morning: {arithmetic.days_in_state:,}.")
+    parts += [_exits(run, arithmetic), _draw(run, arithmetic), m.paragraph(stay)]
+    if not portrait.reproduced:
+        warning = "This differs from the record: the run was made by another version of the program."
+        parts.append(m.paragraph(m.coloured(warning, theme().warning)))
+    return m.joined(*parts)
+
+
+def _exits(run: Run, arithmetic: "Arithmetic") -> str:
+    """A column per way out, and a row per step of the arithmetic."""
+    domain, exits = run.dataset.domain, arithmetic.exits
+    author = "LLM" if run.settings.reasoner == "llm" else "rules"
+    steps = [
+        ("Base rate", "The mean daily probability of this cluster's agents in this state.", "base_rate"),
+        (f"\xa0\xa0Symbolic ({author})", "The symbolic pathway's hazard over the base rate.", "symbolic"),
+        ("\xa0\xa0Neural", "The net's hazard over the base rate.", "neural"),
+        ("\xa0\xa0Symbolic weight", "The neural pathway has the rest.", "symbolic_weight"),
+        ("Fused", "The weighted mean of the two pathways: equation 1.", "fused"),
+        (
+            "Own relative risk",
+            "Its exposure, days in state and attributes, against its cluster's.",
+            "relative_risk",
+        ),
+        ("EntityAgent", "A language model's judgment of this one agent.", "entity_factor"),
+        ("Interventions", "Scaled hazards and thinned layers in force on this day.", "intervention_factor"),
+        ("Cap", "The ways out added up to more than 100%, and were scaled down.", "cap_factor"),
+        (m.bold("Probability"), "The base rate times each factor that is not indented.", "probability"),
+    ]
+    rows = [
+        [
+            m.state_text(run, arithmetic.state),
+            *(m.bold(f"→\xa0{domain.transitions[way.transition].target}") for way in exits),
+        ]
+    ]
+    for label, tip, field in steps:
+        cells = [_cell(way, field) for way in exits]
+        if field not in ("entity_factor", "cap_factor") or set(cells) != {"×1"}:
+            rows.append([m.explained(label, tip), *cells])
+    return m.grid(rows)
+
+
+def _cell(way: "Exit", field: str) -> str:
+    value = getattr(way, field)
+    if field == "probability":
+        return m.bold(m.chance(value))
+    return m.chance(value) if field in ("base_rate", "symbolic_weight") else f"×{value:.3g}"
+
+
+def _draw(run: Run, arithmetic: "Arithmetic") -> str:
+    low, verdict = 0.0, ""
+    for way in arithmetic.exits:
+        high = low + way.probability
+        if not verdict and arithmetic.draw < high:
+            verdict = (
+                f"lies between {m.chance(low)} and {m.chance(high)}" if low else f"is below {m.chance(high)}"
+            )
+        low = high
+    outcome = "so it becomes " if verdict else "so it stays "
+    tip = "A number from 0 to 100% that depends only on the seed, the day and the agent."
+    return m.paragraph(
+        m.explained(m.joined("The draw, ", m.bold(m.chance(arithmetic.draw))), tip),
+        f", {verdict or f'is above {m.chance(low)}'}, {outcome}",
+        m.bold(m.state_text(run, arithmetic.outcome)),
+        ".",
+    )
+
+
+def _history(run: Run, portrait: "Portrait") -> str:
+    """The changes nearest to the day shown."""
+    nearest = sorted(portrait.history, key=lambda step: abs(step.day - portrait.day))[: _MOST_ROWS // 3]
+    rows = [
+        (
+            m.day_link(run, step.day),
+            m.state_text(run, step.target),
+            m.muted(_CAUSES[step.cause] if step.day else "start"),
+        )
+        for step in portrait.history
+        if step in nearest
+    ]
+    return m.joined(m.grid(rows, numbers=False), _more(len(portrait.history) - len(rows), "on other days"))
+
+
+def _sources(run: Run, influences: "list[Influence]") -> str:
+    if not influences:
+        return ""
+    first = influences[0]
+    change = arrow(run.dataset.domain.transition_names[first.transition])
+    rows = [
+        (
+            m.joined("" if i.source is None else m.agent_link(run, i.source), " ", _routes(run, i.routes)),
+            f"{i.share:.0%}",
+        )
+        for i in influences[:6]
+    ]
+    lead = m.paragraph(
+        m.muted(f"Shares of its exposure behind {change}, shown on "), m.day_link(run, first.day)
+    )
+    return m.section("Probably got it from", lead, m.grid(rows))
+
+
+def _passed_on(run: Run, influences: "list[Influence]") -> str:
+    rows = [
+        (
+            m.joined(m.agent_link(run, i.agent), " ", _routes(run, i.routes)),
+            m.day_link(run, i.day),
+            f"{i.share:.0%}",
+        )
+        for i in influences[:_MOST_ROWS]
+    ]
+    return m.joined(m.grid(rows), _more(len(influences) - len(rows)))
+
+
+def _routes(run: Run, routes: tuple[str, ...]) -> str:
+    made_up = run.dataset.info.synthetic_layers
+    return m.muted(", ".join(route_name(route) + " (synthetic)" * (route in made_up) for route in routes))
+
+
+def _attributes(run: Run, attributes: pd.Series) -> str:
+    made_up = [name for name in attributes.index if name in run.dataset.info.synthetic_attributes]
+    rows = [
+        (f"{name}{' *' * (name in made_up)}", cell_text(value)[:200]) for name, value in attributes.items()
+    ]
+    note = "* Synthetic" + (
+        ", unless a reported case brought its own." if run.dataset.cases is not None else "."
+    )
+    return m.joined(m.grid(rows), m.paragraph(m.muted(note if made_up else "")))
+
+
+def _motifs(run: Run, agent: int, day: int) -> str:
+    clustering = run.clustering_on(day)
+    if clustering.report is None or clustering.agent_motifs is None:
+        return ""
+    motifs = [clustering.report.motifs[index] for index in dict.fromkeys(clustering.agent_motifs[agent])]
+    return m.joined(*(m.paragraph(f"Would {motif.text} ", m.muted(motif.code)) for motif in motifs))
+
+
+def _contacts(run: Run, portrait: "Portrait") -> str:
+    rows = [
+        (m.agent_link(run, contact.agent), m.state_text(run, contact.state), _routes(run, (contact.layer,)))
+        for contact in portrait.contacts[:_MOST_ROWS]
+    ]
+    return m.joined(m.grid(rows, numbers=False), _more(len(portrait.contacts) - len(rows)))
+
+
+def _more(count: int, where: str = "") -> str:
+    return m.paragraph(m.muted(f"and {count:,} more {where}")) if count else ""

@@ -1,0 +1,117 @@
+"""Builds the inspector's rich text. A plain string is always escaped; only `Markup` passes as it is."""
+
+from collections.abc import Iterable, Sequence
+
+from markupsafe import Markup
+
+from pabm import Run
+from pabm.frontend.keeping import cluster_colours, state_colours
+from pabm.frontend.runs import Exchange
+from pabm_studio.common.theme import theme
+from pabm_studio.reasoning import wording
+
+NOTHING = Markup()
+
+
+def joined(*parts: str) -> Markup:
+    return NOTHING.join(parts)
+
+
+def title(text: str) -> Markup:
+    return Markup("<h3 style='margin:0'>{}</h3>").format(text)
+
+
+def section(name: str, *parts: str) -> Markup:
+    """Left out if it would be empty."""
+    return (
+        Markup("<h4 style='margin:12px 0 2px'>{}</h4>").format(name) + joined(*parts)
+        if any(parts)
+        else NOTHING
+    )
+
+
+def paragraph(*parts: str) -> Markup:
+    return Markup("<p style='margin:3px 0'>{}</p>").format(joined(*parts)) if any(parts) else NOTHING
+
+
+def bold(text: str) -> Markup:
+    return Markup("<b>{}</b>").format(text)
+
+
+def coloured(text: str, colour: str) -> Markup:
+    return Markup("<span style='color:{}'>{}</span>").format(colour, text) if text else NOTHING
+
+
+def muted(text: str) -> Markup:
+    return coloured(text, theme().muted)
+
+
+def link(text: str, kind: str, number: int) -> Markup:
+    style = f"color:{theme().accent}; text-decoration:none"
+    return Markup("<a href='{}:{}' style='{}'>{}</a>").format(kind, number, style, text)
+
+
+def explained(text: str, tip: str) -> Markup:
+    """With one of our own sentences as its tooltip."""
+    return Markup("<span title='{}'>{}</span>").format(tip, text)
+
+
+def grid(rows: Iterable[Sequence[str]], numbers: bool = True) -> Markup:
+    """With `numbers`, all columns but the first are aligned right."""
+    cell = Markup("<td align='{}' style='padding-right:4px'>{}</td>")
+    lines = [
+        Markup("<tr>{}</tr>").format(
+            joined(
+                *(
+                    cell.format("right" if numbers and column else "left", text)
+                    for column, text in enumerate(row)
+                )
+            )
+        )
+        for row in rows
+    ]
+    table = Markup("<table width='100%' cellspacing='0' cellpadding='1'>{}</table>")
+    return table.format(joined(*lines)) if lines else NOTHING
+
+
+def chance(probability: float) -> str:
+    return f"{100 * probability:.3g}%" if not 0 < probability < 1e-6 else f"1 in {1 / probability:,.0f}"
+
+
+def state_text(run: Run, state: int) -> Markup:
+    domain = run.dataset.domain
+    return joined(coloured("●\xa0", state_colours(domain, theme().dark)[state]), domain.states[state].label)
+
+
+def cluster_link(run: Run, day: int, cluster: int) -> Markup:
+    names = run.clustering_on(day).names
+    dot = coloured("●\xa0", cluster_colours(len(names), theme().dark)[cluster])
+    return joined(dot, link(names[cluster], "cluster", cluster))
+
+
+def agent_id(run: Run, agent: int) -> str:
+    return str(run.dataset.agents["agent"].iloc[agent])
+
+
+def agent_link(run: Run, agent: int) -> Markup:
+    return link(agent_id(run, agent), "agent", agent)
+
+
+def day_link(run: Run, day: int) -> Markup:
+    date = run.dates[day]
+    return link(f"{date.day}\xa0{date:%b}", "day", day)
+
+
+def reasoning_links(run: Run, day: int, exchanges: Iterable[Exchange]) -> Markup:
+    """Each opens the prompt, the tools' results and the reply."""
+    numbers = {id(exchange): number for number, exchange in enumerate(run.snapshots[day].exchanges)}
+    return joined(
+        *(
+            paragraph(
+                link(wording.role_of(exchange), "exchange", numbers[id(exchange)]),
+                muted(f" by {wording.author_of(exchange.answer)}: "),
+                exchange.answer.text[:600],
+            )
+            for exchange in exchanges
+        )
+    )

@@ -1,0 +1,1 @@
+"""Asking what if, and comparing the answers."""

@@ -1,0 +1,157 @@
+"""The what-if dialog: from which day, for how long, and with which changes."""
+
+from pydantic import ValidationError
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDialog,
+    QDialogButtonBox,
+    QFormLayout,
+    QFrame,
+    QLineEdit,
+    QPushButton,
+    QScrollArea,
+    QSpinBox,
+    QVBoxLayout,
+    QWidget,
+)
+
+from pabm import Event, InputError, Run
+from pabm.frontend.keeping import WhatIf, describe_invalid, exposure_on, unused_name
+from pabm_studio.common.text import muted_label, plain_label
+from pabm_studio.common.theme import theme
+from pabm_studio.whatif.change_card import ChangeCard
+from pabm_studio.whatif.fields import date_in, day_input, named, qt_date, sentence
+from pabm_studio.whatif.shares import SharesBox
+
+_HOW = "The scenario and its baseline both run freely from the end of that day, on the same random draws."
+
+
+class WhatIfDialog(QDialog):
+    """After it is accepted, `question` and `scenario_name` say what to run."""
+
+    question: WhatIf
+
+    def __init__(self, run: Run, day: int, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("What if")
+        self._run, self._replacing = run, ""
+        self.cards: list[ChangeCard] = []
+        self.name = named(QLineEdit(unused_name("Scenario", list(run.scenarios)), maxLength=80), "Name")
+        self.day = day_input("Branch from", "The last day that the scenario shares with the run.")
+        self.day.setDateRange(qt_date(run.dates[0]), qt_date(run.snapshots[-1].date))
+        self.day.setDate(qt_date(run.dates[day]))
+        self.days = named(QSpinBox(minimum=1, maximum=3_650, value=28), "Days to run")
+        self.use_model = QCheckBox("Reason with the run's language model, and not the offline rules")
+        self.use_model.setChecked(run.settings.reasoner == "llm")
+        self.add, self.shares, self.problem = QPushButton("Add a change"), SharesBox(), plain_label()
+        self.add.setAutoDefault(False)
+        self.problem.setStyleSheet(f"color: {theme().warning}")
+        self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self.buttons.addButton("Run both", QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
+        self._lay_out()
+        self.use_model.setVisible(run.settings.reasoner == "llm")
+        self.add.clicked.connect(self.add_card)
+        self.day.dateChanged.connect(self._day_changed)
+        self.buttons.accepted.connect(self.accept)
+        self.buttons.rejected.connect(self.reject)
+        self.add_card()
+        self._day_changed()
+        self.name.selectAll()
+        self.resize(760, 580)
+
+    @property
+    def scenario_name(self) -> str:
+        return self.name.text().strip()
+
+    def show_question(self, name: str, question: WhatIf) -> None:
+        """To edit a scenario. Under another name, the result is kept beside it."""
+        self._replacing = name
+        self.name.setText(name)
+        self.day.setDate(qt_date(self._run.dates[question.day]))
+        self.days.setValue(question.days)
+        self.use_model.setChecked(self.use_model.isChecked() and not question.offline)
+        for card in list(self.cards):
+            self._remove(card)
+        for change in (*question.interventions, *question.events):
+            self.add_card().show_change(change)
+        self.shares.own.setChecked(question.exposure_shares is not None)
+        for route, box in self.shares.inputs.items():
+            box.setValue(100 * (question.exposure_shares or {}).get(route, box.value() / 100))
+
+    def add_card(self) -> ChangeCard:
+        card = ChangeCard(self._run, self._run.dates[self._branch_day() + 1].date())
+        card.removed.connect(lambda: self._remove(card))
+        self._list.insertWidget(len(self.cards), card)
+        self.cards.append(card)
+        return card
+
+    def accept(self) -> None:
+        try:
+            self.question = self._read()
+            self.question.baseline(self._run)
+        except ValidationError as error:
+            self.problem.setText(describe_invalid(error))
+        except InputError as error:
+            self.problem.setText(str(error))
+        else:
+            super().accept()
+
+    def _read(self) -> WhatIf:
+        name, changes, shares = (
+            self.scenario_name,
+            [card.change() for card in self.cards],
+            self.shares.shares(),
+        )
+        if not name or (name in self._run.scenarios and name != self._replacing):
+            raise InputError("Give the scenario a name that no other has.")
+        if not changes:
+            raise InputError("Add a change. Without one, the scenario is its baseline.")
+        if shares is not None and not any(shares.values()):
+            raise InputError("The shares of exposure are all zero. Raise at least one.")
+        events = [change for change in changes if isinstance(change, Event)]
+        if not self.use_model.isChecked() and any(event.kind == "note" for event in events):
+            raise InputError(
+                "The rules cannot read an event's words. Choose its kind, or use a language model."
+            )
+        interventions = [change for change in changes if not isinstance(change, Event)]
+        offline = self._run.settings.reasoner == "llm" and not self.use_model.isChecked()
+        return WhatIf(self._branch_day(), self.days.value(), interventions, events, shares, offline)
+
+    def _branch_day(self) -> int:
+        return self._run.dataset.day_of(date_in(self.day))
+
+    def _day_changed(self) -> None:
+        day = self._branch_day()
+        self.shares.show_exposure(exposure_on(self._run, day))
+        for card in self.cards:
+            card.set_first_day(self._run.dates[day + 1].date())
+
+    def _remove(self, card: ChangeCard) -> None:
+        self.cards.remove(card)
+        self._list.removeWidget(card)
+        card.hide()
+        card.deleteLater()
+
+    def _scroll_down(self) -> None:
+        """So that a card that is added comes into view."""
+        self._bar.setValue(self._bar.maximum())
+
+    def _lay_out(self) -> None:
+        unit = "trading days" if self._run.dataset.domain.trading_days else "days"
+        form = QFormLayout()
+        form.addRow("&Name", self.name)
+        form.addRow("Branch from", sentence(self.day, "for", self.days, unit))
+        holder, scroll = QWidget(), QScrollArea(widgetResizable=True)
+        self._list = QVBoxLayout(holder)
+        self._list.setContentsMargins(0, 0, 0, 0)
+        self._list.addStretch()
+        scroll.setWidget(holder)
+        self._bar = scroll.verticalScrollBar()
+        self._bar.rangeChanged.connect(self._scroll_down)
+        scroll.setFrameShape(QFrame.Shape.NoFrame)
+        column = QVBoxLayout(self)
+        column.addLayout(form)
+        column.addWidget(muted_label(_HOW))
+        column.addWidget(scroll, 1)
+        for widget in (sentence(self.add), self.shares, self.use_model, self.problem, self.buttons):
+            column.addWidget(widget)

@@ -1,0 +1,60 @@
+"""Each route's share of exposure, which a user may overrule."""
+
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QGridLayout, QGroupBox, QVBoxLayout
+
+from pabm.frontend.keeping import Exposure, route_name
+from pabm_studio.common.text import muted_label, plain_label
+from pabm_studio.whatif.fields import number
+
+_COLUMNS = 5
+
+
+class SharesBox(QGroupBox):
+    def __init__(self) -> None:
+        super().__init__("Shares of exposure")
+        self.inputs: dict[str, QDoubleSpinBox] = {}
+        self.basis, self._grid = muted_label(), QGridLayout()
+        self.own = QCheckBox("Use my own shares, in the scenario and its baseline")
+        self.own.setToolTip("They decide how much thinning a layer can do, and are scaled to add up to 100%.")
+        self.own.toggled.connect(self._enable)
+        self._exposure: Exposure | None = None
+        column = QVBoxLayout(self)
+        column.addLayout(self._grid)
+        column.addWidget(self.basis)
+        column.addWidget(self.own)
+
+    def show_exposure(self, exposure: Exposure | None) -> None:
+        """The user's own numbers stay, for the routes that are still there."""
+        typed = {route: box.value() for route, box in self.inputs.items() if self.own.isChecked()}
+        while (item := self._grid.takeAt(0)) is not None and (widget := item.widget()) is not None:
+            widget.hide()
+            widget.deleteLater()
+        self._exposure, self.inputs = exposure, {}
+        for index, (route, share) in enumerate(exposure.shares.items() if exposure else ()):
+            box = self.inputs[route] = number(
+                f"Share of {route_name(route)}", typed.get(route, 100 * share), 100, 1
+            )
+            box.setSuffix("%")
+            row, column = divmod(index, _COLUMNS)
+            self._grid.addWidget(plain_label(route_name(route)[:24], wrap=False), 2 * row, column)
+            self._grid.addWidget(box, 2 * row + 1, column)
+        self.own.setEnabled(exposure is not None)
+        self._enable()
+
+    def shares(self) -> dict[str, float] | None:
+        """None unless the user set them."""
+        if not (self.own.isChecked() and self.inputs):
+            return None
+        total = sum(box.value() for box in self.inputs.values())
+        return {route: box.value() / (total or 1) for route, box in self.inputs.items()}
+
+    def _enable(self) -> None:
+        own, exposure = self.own.isChecked(), self._exposure
+        for route, box in self.inputs.items():
+            box.setEnabled(own)
+            if exposure is not None and not own:
+                box.setValue(100 * exposure.shares[route])
+        basis = "Set by you, not measured. They are scaled to add up to 100%."
+        self.basis.setText(
+            "Not fitted yet on this day." if exposure is None else basis if own else exposure.basis
+        )
