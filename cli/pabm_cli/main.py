@@ -36,3 +36,6 @@ def main() -> None:
     except PabmError as error:
         err.print(f"Error: {error}")
         sys.exit(2)
+    except MemoryError:
+        err.print("Error: Out of memory. Lower `replicates`, `days` or the number of agents.")
+        sys.exit(2)

@@ -2,6 +2,7 @@
 
 import hashlib
 from importlib.metadata import version
+from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +39,10 @@ def _digest_of(dataset: Dataset) -> bytes:
     network, history = dataset.network, dataset.histories
     described = (version("physicsagent-abm"), dataset.info, dataset.domain.definition, dataset.events)
     digest = hashlib.sha256(repr((described, network.layers)).encode())
+    # In a checkout, the code and the weights change while the version does not.
+    for package, pattern in (("pabm", "*.py"), ("pabm_resources", "*.safetensors")):
+        for path in sorted(Path(str(files(package))).rglob(pattern)):
+            digest.update(path.read_bytes())
     arrays = [network.source, network.target, network.weight, network.layer, network.known_from]
     arrays += [history.day, history.agent, history.state] if history else []
     for table in (dataset.agents, dataset.observed, dataset.cases, dataset.links):
