@@ -20,7 +20,7 @@ def test_the_meter_names_the_reasoner_and_counts_fallbacks(qtbot, server):
     assert meter.text() == "scripted · 12 calls · 1,200 tokens · cost unknown · 3 fell back"
     meter.show_estimate(make_example("outbreak", agents=200), settings)
     assert "about" in meter.text()
-    assert "passes llm.max_calls" in meter.toolTip()
+    assert "over the cap in llm.max_calls" in meter.toolTip()
 
 
 @pytest.mark.parametrize(

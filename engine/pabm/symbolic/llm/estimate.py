@@ -28,7 +28,7 @@ class Estimate:
     def __str__(self) -> str:
         most = f" (up to {self.most_calls:,})" if self.most_calls > self.calls else ""
         cost = "cost unknown" if self.cost is None else f"cost {self.cost:,.2f}"
-        caps = f" That passes {' and '.join(self.passed_caps)}." if self.passed_caps else ""
+        caps = f" That is over the cap in {' and '.join(self.passed_caps)}." if self.passed_caps else ""
         return f"About {self.calls:,} calls{most} and {self.tokens:,} tokens; {cost}.{caps}"
 
 
