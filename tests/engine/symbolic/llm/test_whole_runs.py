@@ -1,0 +1,127 @@
+import os
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from pabm import Answer, InputError, Settings, Simulation, simulate, write_outputs
+from pabm.domains.probes import MAX_JUDGE_CALLS
+from pabm.frontend.llm import LlmSettings, estimate_usage
+from pabm_datasets.examples import make_example
+from tests.support.scripted_models import at_random, mean_weight, near_the_truth
+from tests.support.scripted_server import error
+
+KEY = "sk-made-up-0123456789"
+
+
+@pytest.fixture(scope="module")
+def outbreak():
+    return make_example("outbreak")
+
+
+def quick(llm=None, **changes):
+    values = {
+        "anchor": {"method": "kmeans", "clusters": 2},
+        "replicates": 4,
+        "days": 31,
+        "neural": {"steps": 0},
+    }
+    return Settings(**values | ({"reasoner": "llm", "llm": llm} if llm else {}) | changes)
+
+
+def fused(run):
+    return np.array([day.hazards.fused for day in run.snapshots if day.hazards])
+
+
+def test_a_second_run_makes_no_calls_and_no_file_holds_the_key(outbreak, server, tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    server.script = at_random(0)
+    settings = quick(
+        server.settings(cache=True),
+        days=11,
+        free_from=outbreak.dates(9)[-1].date(),
+        symbolic={"alpha": 0.005},
+    )
+    first = simulate(outbreak, settings)
+    sent = len(server.calls)
+    second = simulate(outbreak, settings)
+
+    assert len(server.calls) == sent
+    assert sent / 2 < estimate_usage(outbreak, settings).calls < 2 * sent
+    assert np.array_equal(fused(first), fused(second))
+    assert np.array_equal(first.snapshots[-1].counts, second.snapshots[-1].counts)
+    assert Counter(each.role for each in first.snapshots[-1].exchanges)["entity"] == 5
+    assert server.calls[0].headers["authorization"] == f"Bearer {KEY}"
+    write_outputs(first, tmp_path / "out")
+    assert not any(KEY.encode() in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+
+
+def test_a_run_stopped_by_an_empty_quota_goes_on_as_if_unbroken(outbreak, server):
+    server.script = answers = at_random(1)
+    settings = quick(server.settings(), days=14, free_from=outbreak.dates(9)[-1].date())
+    unbroken = simulate(outbreak, settings)
+    stop_at = 2 * len(server.calls) - 3
+    server.script = lambda call: error(402) if len(server.calls) > stop_at else answers(call)
+    with Simulation(outbreak, settings) as simulation, pytest.raises(InputError, match="quota"):
+        simulation.finish()
+    assert 1 < len(simulation.run.snapshots) < 14
+
+    server.script = answers
+    with Simulation(simulation.run) as continued:
+        assert np.array_equal(fused(continued.finish()), fused(unbroken))
+
+
+def test_with_its_server_failing_a_run_is_the_rules_run_and_says_so(outbreak, server):
+    server.script = lambda call: error(500)
+    run = simulate(outbreak, quick(server.settings(), days=4))
+    assert np.array_equal(fused(run), fused(simulate(outbreak, quick(days=4))))
+    assert {each.answer.reasoner for each in run.exchanges()} == {"rules"}
+    assert any("kept failing" in note for note in run.notes)
+
+
+def test_fusion_trusts_good_answers_and_not_random_ones(outbreak, server):
+    by_rules = simulate(outbreak, quick(days=43))
+    weights = []
+    for script in (at_random(0), near_the_truth(by_rules)):
+        server.script = script
+        weights.append(mean_weight(simulate(outbreak, quick(server.settings(), days=35)), 0))
+    assert weights[0] < 0.15
+    assert weights[1] > 0.5
+
+
+def test_anchor_asks_a_bounded_number_of_representatives(server):
+    server.script = at_random(0)
+    run = simulate(make_example("outbreak", agents=120), quick(server.settings(), anchor={}, days=1))
+    assert {each.role for each in run.probe_log} == {"probe", "anchor"}
+    assert {each.answer.reasoner for each in run.probe_log} == {"llm:scripted"}
+    assert len(server.calls) <= MAX_JUDGE_CALLS
+
+
+def test_a_researcher_can_bring_a_reasoner(outbreak):
+    class Halver:
+        def answer(self, questions, progress):
+            return [Answer("Half.", "halver", dict.fromkeys(each.transitions, 0.5)) for each in questions]
+
+    run = simulate(outbreak, quick(days=3), reasoner=Halver())
+    assert (run.snapshots[-1].hazards.symbolic == 0.5).all()
+    assert {each.answer.reasoner for each in run.exchanges()} == {"halver"}
+
+
+def test_a_few_days_with_a_real_model(outbreak):
+    url = os.environ.get("PABM_TEST_LLM_URL")
+    if not url:
+        pytest.skip("set PABM_TEST_LLM_URL to a local OpenAI-compatible server, ending in /v1")
+    llm = LlmSettings(base_url=url, model="smol", max_calls=12, max_reply_tokens=300, timeout=100, retries=0)
+    settings = quick(llm, days=4, anchor={"method": "single"}, symbolic={"state_agents": False})
+    with Simulation(outbreak, settings) as first:
+        run = first.finish()
+    answered = [each for each in run.exchanges() if each.answer.status == "ok" and each.answer.reply]
+    assert {each.role for each in answered} == {"meta", "state"}
+    assert all(
+        each.answer.reasoner.startswith("llm:") and each.answer.prompt_tokens > 100 for each in answered
+    )
+
+    with Simulation(outbreak, settings) as second:
+        assert np.array_equal(fused(second.finish()), fused(run))
+    assert (first.usage.calls > 0, second.usage.calls) == (True, 0)
