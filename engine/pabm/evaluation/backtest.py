@@ -107,8 +107,8 @@ def _notes(dataset: Dataset, settings: Settings, trials: Sequence[Trial]) -> lis
         and any(trial.model == FLAT for trial in trials),
     }
     fallbacks = [
-        f"{MODELS[trial.model].label}: {trial.usage.fallbacks:,} of {trial.usage.answers:,} answers fell back "
-        f"to {'the rules' if MODELS[trial.model].is_ours else 'Markov rates'}, and its scores include them."
+        f"{MODELS[trial.model].label}: {trial.usage.fallbacks:,} of {trial.usage.answers:,} answers fell "
+        f"back to {'the rules' if MODELS[trial.model].is_ours else 'Markov rates'}. Its scores include them."
         for trial in asked
         if trial.usage and trial.usage.fallbacks
     ]

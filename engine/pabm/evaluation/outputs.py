@@ -1,4 +1,4 @@
-"""A backtest's folder."""
+"""A backtest's tables as files."""
 
 from pathlib import Path
 
@@ -9,9 +9,8 @@ from pabm.progress import Progress
 _TABLES = ("scores", "spread", "windows", "horizons", "reliability", "models", "forecasts", "event_forecasts")
 
 
-def write_backtest(result: Backtest, folder: str | Path, progress: Progress | None = None) -> None:
-    """Its tables as CSV, `verdict.txt`, and its figures."""
-    folder, progress = Path(folder), progress or Progress()
+def write_tables(result: Backtest, folder: Path, progress: Progress) -> None:
+    """Its tables as CSV, and `verdict.txt`."""
     for name in _TABLES:
         progress.report(f"Writing {name}.csv")
         if (table := getattr(result, name)) is not None:

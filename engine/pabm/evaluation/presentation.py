@@ -2,15 +2,16 @@
 
 import pandas as pd
 
+from pabm.evaluation.metrics import EVENT_METRICS
 from pabm.evaluation.models import MODELS
 
 METRIC_HELP = {
     "relative": "The score over a flat forecast's, or a random walk's for a regime. Below 1 beats it.",
-    "log_score": "Surprise at each agent's first transition, or at its making none. Lower is better.",
     "wis": "Weighted interval score, in the target's own units. Lower is better.",
     "regime_brier": "Squared error of the regime probabilities. Lower is better.",
     "coverage50": "The share of outcomes inside the 50% band. It should be near 0.5.",
     "coverage90": "The share of outcomes inside the 90% band. It should be near 0.9.",
+    "log_score": "Surprise at each agent's first transition, or at its making none. Lower is better.",
     "eete": "Days between the expected and the true day of an agent's event. Lower is better.",
     "et_f1": "Macro-F1 of the likeliest type of event. Higher is better.",
     "nll": "Surprise at an event's type and day, given that there was one. Lower is better.",
@@ -23,12 +24,9 @@ METRIC_HELP = {
 def score_table(scores: pd.DataFrame, with_spread: bool = True) -> pd.DataFrame:
     """From `Backtest.scores`: text, with a row per model and a column per metric of the main target."""
     present = [metric for metric in METRIC_HELP if metric in set(scores.metric)]
-    if (
-        "log_score" in present
-        and "regime_brier" not in present
-        and "relative:signal_week" not in set(scores.metric)
-    ):
-        present.insert(0, present.pop(present.index("log_score")))
+    # Counts of states are scored only where agents are observed, and there the agents' own scores lead.
+    if scores.metric.str.contains(":count:").any():
+        present.sort(key=lambda metric: metric not in EVENT_METRICS)
     rows = []
     for name, own in scores.groupby("model_id", sort=False):
         cells = {

@@ -60,7 +60,7 @@ class Backtest:
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        """`model_id, metric, value, std`, over windows. A model with no scores has its status as its metric."""
+        """`model_id, metric, value, std`, over windows. A model with none has its status as its metric."""
         rows = self.spread.rename(columns={"over_windows": "std"})[["model_id", "metric", "value", "std"]]
         absent = [(absence.model, absence.status, np.nan, np.nan) for absence in self.absences]
         return pd.DataFrame([*rows.itertuples(index=False), *absent], columns=rows.columns)
@@ -160,7 +160,7 @@ class Backtest:
         return pd.DataFrame(rows, columns=["model_id", "seed", *Score._fields]).astype({"value": float})
 
     def _means(self, keys: list[str]) -> pd.DataFrame:
-        """Every score, averaged over all but `keys`. `relative` is a ratio of means, never a mean of ratios."""
+        """Every score, averaged over all but `keys`. `relative` is a ratio of means."""
         keys = ["model_id", "target", *keys]
         means = self._all_scores.groupby([*keys, "metric"]).value.mean().unstack("metric")
         if SCORE in means:

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr
 
+from pabm.arrays import Floats
 from pabm.evaluation.models import FLAT, MODELS, OURS
 
 _FEW_WINDOWS = 5
@@ -52,7 +52,11 @@ def _standing(ours: float, rivals: dict[str, float], by_window: pd.DataFrame, me
     elif ours == rivals[best]:
         sentence = f"{us} does no better than {them}: {figures}."
     else:
-        field = f"all {len(rivals)} baselines; the nearest is {them}" if len(rivals) > 1 else them
+        field = (
+            f"every baseline that ran; the nearest of the {len(rivals)} is {them}"
+            if len(rivals) > 1
+            else them
+        )
         sentence = f"{us} beats {field}: {figures}."
     gaps = (by_window[OURS] - by_window[best]).dropna().to_numpy()
     # A ratio's ups and downs only weigh the same on the log scale.
@@ -83,8 +87,10 @@ def _population(values: dict[tuple[str, str], float], target: str) -> list[str]:
     return sentences
 
 
-def _beyond_chance(gaps: np.ndarray) -> bool:
+def _beyond_chance(gaps: Floats) -> bool:
     """A paired t-test over the windows."""
+    from scipy.special import stdtr
+
     if len(gaps) < 3 or not gaps.std():
         return False
     statistic = abs(gaps.mean()) / gaps.std(ddof=1) * np.sqrt(len(gaps))

@@ -1,11 +1,16 @@
 """Backtests, for the command line and the studio."""
 
+from pathlib import Path
+
 from pabm.evaluation.backtest import FAILED, MOST_SEEDS
-from pabm.evaluation.models import GROUPS, MODELS, OURS, choose_models
-from pabm.evaluation.outputs import write_backtest
+from pabm.evaluation.charts import Chart, forecast_chart, horizon_chart, reliability_charts, window_chart
+from pabm.evaluation.models import FLAT, GROUPS, MODELS, OURS, choose_models
+from pabm.evaluation.outputs import write_tables
 from pabm.evaluation.presentation import METRIC_HELP, score_table
 from pabm.evaluation.result import Backtest
 from pabm.evaluation.targets import origins_of
+from pabm.export.palette import role_colour, scenario_colours
+from pabm.progress import Progress
 
 __all__ = [
     "FAILED",
@@ -14,9 +19,32 @@ __all__ = [
     "MODELS",
     "MOST_SEEDS",
     "OURS",
-    "Backtest",
+    "Chart",
     "choose_models",
+    "forecast_chart",
+    "horizon_chart",
+    "model_colours",
     "origins_of",
+    "reliability_charts",
     "score_table",
+    "window_chart",
     "write_backtest",
 ]
+
+
+def model_colours(dark: bool = False) -> dict[str, str]:
+    """A model has the same colour whichever others ran. Ours has that of a forecast."""
+    names = [name for name in MODELS if name != FLAT]
+    colours = dict(zip(names, scenario_colours(len(names), dark), strict=True))
+    return colours | {FLAT: role_colour("baseline", dark)}
+
+
+def write_backtest(result: Backtest, folder: str | Path, progress: Progress | None = None) -> None:
+    """Its tables, its verdict and its figures."""
+    from pabm.evaluation.figures import write_figures
+    from pabm.export.figures.style import paper_style
+
+    progress = progress or Progress()
+    write_tables(result, Path(folder), progress)
+    with paper_style():
+        write_figures(result, Path(folder) / "figures", model_colours(), progress)

@@ -49,7 +49,7 @@ def flat_quantiles(past: Floats, ahead: int) -> Floats:
 
 
 def random_walk(closes: Floats, ahead: int, market: MarketSettings) -> Floats:
-    """[3] bearish, neutral, bullish: the known part of the regime's return, plus normal noise for the rest."""
+    """[3] bearish, neutral, bullish: the known part of the regime's return, and normal noise for the rest."""
     days = np.flatnonzero(closes > 0)
     logs = np.log(closes[days])
     start = len(closes) - 1 + ahead - market.regime_days

@@ -10,16 +10,16 @@ from pabm.evaluation.panel import Panel
 
 _WORLDS = 200
 _PRIOR_EVENTS = 0.5
-_PRIOR_DAYS = 0.5
-_TABLE_HALF_LIFE = 5
+_PRIOR_DAYS = 15
+_TABLE_HALF_LIFE = 3
 _RULES_HALF_LIFE = 14
 _LOG_DAYS = np.log(np.arange(MEMORY_DAYS) + 2.0)
-_NEARBY_DAYS = np.exp(-0.5 * ((_LOG_DAYS[:, None] - _LOG_DAYS) / 0.25) ** 2)
+_NEARBY_DAYS = np.exp(-0.5 * ((_LOG_DAYS[:, None] - _LOG_DAYS) / 0.07) ** 2)
 _MEAN_STAYS = np.geomspace(1, 1_000, 60)
 
 
 def mean_rates(panel: Panel, weights: Floats) -> Floats:
-    """[transitions] events over agent-days at risk, with `weights` [days], and the domain's rate as a prior."""
+    """[transitions] events over agent-days at risk, with `weights` [days] and a weak prior."""
     prior = np.array(
         [min(max(t.spontaneous, 0.01) if t.spread_by else t.rate, 0.5) for t in panel.domain.transitions]
     )

@@ -57,7 +57,7 @@ class HazardModel(Protocol):
     """How many futures it can afford."""
 
     def hazards(self, morning: Morning) -> Floats:
-        """[rows, agents, transitions] daily probabilities. It is called for each day in turn, past ones first."""
+        """[rows, agents, transitions] probabilities. Called for each day in turn, past ones first."""
 
 
 def past_mornings(panel: Panel) -> Iterator[Morning]:

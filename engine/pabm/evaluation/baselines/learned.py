@@ -1,0 +1,73 @@
+"""Trains a neural or hybrid baseline afresh on one origin's 28 days."""
+
+from copy import deepcopy
+
+import torch
+from torch import Tensor
+
+from pabm.arrays import Floats
+from pabm.domains.ledger import recency
+from pabm.evaluation.baselines import networks
+from pabm.evaluation.baselines.features import Features, Inputs
+from pabm.evaluation.baselines.rollout import Morning, past_mornings
+from pabm.evaluation.panel import Panel
+from pabm.learning import descend, repeatable
+from pabm.progress import Progress
+
+_NETWORKS: dict[str, type[networks.Network]] = {
+    "gnn-lstm": networks.GnnLstm,
+    "tgn": networks.TemporalGraphNetwork,
+    "deepproblog": networks.NeuralPredicates,
+    "rule-nn": networks.RuleNetwork,
+}
+_EPOCHS = 50
+_PATIENCE = 8
+_LEARNING_RATE = 0.04
+_HALF_LIFE = 7
+_HELD_OUT = 0.2
+
+
+class LearnedModel:
+    worlds = 32
+
+    def __init__(self, network: networks.Network, features: Features) -> None:
+        self._network, self._features, self._memory = network, features, None
+
+    def hazards(self, morning: Morning) -> Floats:
+        with repeatable(0), torch.no_grad():
+            chances, self._memory = self._network(self._features([morning]), self._memory)
+        hazards: Floats = chances[0].numpy()
+        return hazards
+
+
+def train(name: str, panel: Panel, seed: int, progress: Progress) -> LearnedModel:
+    """By the likelihood of each agent's days, recent ones first, until held-out agents stop gaining."""
+    features = Features(panel, _NETWORKS[name].reads_rules)
+    inputs = features(list(past_mornings(panel)))
+    with repeatable(seed):
+        network = _NETWORKS[name](panel, inputs)
+        _fit(network, inputs, panel, progress)
+    return LearnedModel(network, features)
+
+
+def _fit(network: networks.Network, inputs: Inputs, panel: Panel, progress: Progress) -> None:
+    events = torch.from_numpy(panel.events).float()
+    weights = torch.from_numpy(recency(panel.days, _HALF_LIFE) * panel.known).float()
+    held_out = torch.rand(events.shape[1]) < _HELD_OUT
+    optimiser = torch.optim.AdamW(network.parameters(), _LEARNING_RATE, (0.8, 0.95), weight_decay=0.05)
+    best, since_best, kept = torch.inf, 0, network.state_dict()
+    for _ in range(_EPOCHS):
+        progress.check()
+        by_agent = weights @ _surprise(network(inputs, None)[0][:, 0], events)
+        if (loss := float(by_agent[held_out].detach().sum())) < best:
+            best, since_best, kept = loss, 0, deepcopy(network.state_dict())
+        elif (since_best := since_best + 1) > _PATIENCE:
+            break
+        descend(optimiser, by_agent[~held_out].sum() / (1 + events.sum()))
+    network.load_state_dict(kept)
+
+
+def _surprise(chances: Tensor, events: Tensor) -> Tensor:
+    """[days, agents] from [days, agents, transitions] each."""
+    outcome = (chances * events).sum(dim=-1) + (1 - events.sum(dim=-1)) * (1 - chances.sum(dim=-1))
+    return -outcome.clamp(min=1e-12).log()

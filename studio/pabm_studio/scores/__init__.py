@@ -1,0 +1,1 @@
+"""The Scores view: a backtest of the open dataset."""

@@ -1,0 +1,107 @@
+"""A finished backtest: its verdict beside a table or its charts."""
+
+import pandas as pd
+from PySide6.QtWidgets import QComboBox, QFrame, QSplitter, QStackedWidget, QVBoxLayout, QWidget
+
+from pabm import Backtest
+from pabm.frontend import scores
+from pabm_studio.common.frame_view import FrameView
+from pabm_studio.common.legend import Entry, Legend
+from pabm_studio.common.text import text_view
+from pabm_studio.common.theme import follow_theme, theme
+from pabm_studio.scores.plots import ChartRow
+
+_TABLE, _SEEDS, _FORECASTS = "Scores ± over windows", "Scores ± over seeds", "Forecasts over the truth"
+_SKILL, _RELIABILITY = "By window and horizon", "Reliability"
+_PLACEHOLDER = (
+    "Can you trust the forecasts on this data? Run a backtest: it forecasts from past days with only what "
+    "was known then, and scores the result beside simpler models."
+)
+
+
+class ResultsView(QSplitter):
+    """Its `view` and `model` choices are for the owner to place."""
+
+    def __init__(self) -> None:
+        super().__init__(childrenCollapsible=False)
+        self._result: Backtest | None = None
+        self._hidden: set[str] = set()
+        self.view, self.model = QComboBox(), QComboBox()
+        for choice, name in ((self.view, "What to show"), (self.model, "Whose forecasts to draw")):
+            choice.setAccessibleName(name)
+            choice.setToolTip(name)
+            choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+            choice.activated.connect(self.refresh)
+        self.verdict, self.table = text_view(), FrameView(_PLACEHOLDER)
+        self.verdict.setAccessibleName("Verdict")
+        self.verdict.setFrameShape(QFrame.Shape.NoFrame)
+        self.verdict.setMinimumSize(160, 40)
+        self.table.setAccessibleName("Scores")
+        self.legend, self.charts = Legend(), ChartRow()
+        self.legend.toggled.connect(self._toggle)
+
+        drawn, self._pages = QWidget(), QStackedWidget()
+        layout = QVBoxLayout(drawn)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addWidget(self.legend)
+        layout.addWidget(self.charts, 1)
+        self._pages.addWidget(self.table)
+        self._pages.addWidget(drawn)
+        self.addWidget(self.verdict)
+        self.addWidget(self._pages)
+        self.setSizes([300, 700])
+        follow_theme(self, self.refresh)
+
+    def show_result(self, result: Backtest | None) -> None:
+        self._result, before = result, self.view.currentText()
+        self._hidden.clear()
+        self.view.clear()
+        self.model.clear()
+        self.verdict.setVisible(result is not None)
+        if result is not None:
+            seeded = [_SEEDS] if result.spread.over_seeds.notna().any() else []
+            self.view.addItems([_TABLE, *seeded, *([_FORECASTS, _SKILL, _RELIABILITY] if result.ran else [])])
+            self.view.setCurrentText(before)
+            for name in result.ran:
+                self.model.addItem(scores.MODELS[name].label, name)
+            self.verdict.setPlainText(_story(result))
+        self.refresh()
+
+    def refresh(self) -> None:
+        result, view = self._result, self.view.currentText()
+        self.view.setVisible(result is not None)
+        self.model.setVisible(view == _FORECASTS)
+        self.legend.setVisible(view != _FORECASTS)
+        self._pages.setCurrentIndex(int(view in (_FORECASTS, _SKILL, _RELIABILITY)))
+        if result is None:
+            self.table.set_frame(pd.DataFrame())
+            self.charts.show_charts(())
+        elif view in (_TABLE, _SEEDS):
+            shown = result.scores if view == _TABLE else result.scores.assign(std=result.spread.over_seeds)
+            # The columns are fitted to their text only when an empty table is filled.
+            self.table.set_frame(pd.DataFrame())
+            self.table.set_frame(scores.score_table(shown), scores.METRIC_HELP)
+        elif view == _FORECASTS:
+            self.charts.show_charts([scores.forecast_chart(result, self.model.currentData())])
+        else:
+            self._compare(result, view)
+
+    def _compare(self, result: Backtest, view: str) -> None:
+        colours, models = scores.model_colours(theme().dark), [scores.MODELS[name] for name in result.ran]
+        self.legend.show_entries([Entry(m.label, colours[m.name], m.summary) for m in models], self._hidden)
+        skill = [scores.window_chart(result), scores.horizon_chart(result)]
+        charts = skill if view == _SKILL else scores.reliability_charts(result)
+        self.charts.show_charts(charts, [model.name for model in models if model.label in self._hidden])
+
+    def _toggle(self, label: str) -> None:
+        self._hidden ^= {label}
+        self.refresh()
+
+
+def _story(result: Backtest) -> str:
+    remarks = [
+        f"{row.label}{'' if row.status == 'ran' else f' ({row.status})'}: {row.note}"
+        for row in result.models[result.models.note != ""].itertuples()
+    ]
+    return "\n\n".join((result.verdict, *remarks, *result.notes))
