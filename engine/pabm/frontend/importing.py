@@ -1,7 +1,7 @@
 """Getting data in, for the command line and the studio."""
 
 from pabm.data.folder import load_dataset, save_dataset
-from pabm.data.folder.saving import check_destination
+from pabm.data.folder.saving import check_destination, new_dataset_folder
 from pabm.data.importers.edits import mark_unknown, read_events_for
 from pabm.data.importers.joined import ContextFile, JoinedFiles
 from pabm.data.importers.options import ImportOptions, import_options
@@ -29,6 +29,7 @@ __all__ = [
     "import_options",
     "load_dataset",
     "mark_unknown",
+    "new_dataset_folder",
     "options_for_update",
     "read_events_for",
     "save_dataset",

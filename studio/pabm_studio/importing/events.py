@@ -22,7 +22,8 @@ def edit_events(parent: QWidget | None, dataset: Dataset) -> tuple[Event, ...] |
 
 class EventsEditor(QDialog):
     def __init__(self, parent: QWidget | None, dataset: Dataset) -> None:
-        super().__init__(parent, windowTitle="Events")
+        super().__init__(parent)
+        self.setWindowTitle("Events")
         self._dataset, self.events = dataset, list(dataset.events)
         self._current: int | None = None
         self.table = FrameView("No events yet. Add a policy or a news item.")

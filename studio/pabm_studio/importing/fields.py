@@ -69,7 +69,7 @@ class Text(QLineEdit):
 
 
 class Days(Text):
-    def get(self) -> list[str]:
+    def get(self) -> Any:
         return self.text().replace(",", " ").split()
 
     def put(self, value: Any) -> None:
@@ -87,20 +87,20 @@ class Number(QDoubleSpinBox):
     def __init__(
         self, lowest: float, highest: float, unset: str = "", suffix: str = "", decimals: int = 0
     ) -> None:
-        super().__init__(
-            decimals=decimals, suffix=suffix, specialValueText=unset, showGroupSeparator=highest > 1e4
-        )
+        super().__init__(decimals=decimals, suffix=suffix)
+        self.setSpecialValueText(unset)
+        self.setGroupSeparatorShown(highest > 1e4)
         self._lowest = lowest
         self.setRange(lowest - bool(unset), highest)
         self.put(None)
         self.valueChanged.connect(self.edited)
 
-    def get(self) -> float | None:
+    def get(self) -> Any:
         if self.value() < self._lowest:
             return None
         return self.value() if self.decimals() else round(self.value())
 
-    def put(self, value: float | None) -> None:
+    def put(self, value: Any) -> None:
         self.blockSignals(True)
         self.setValue(self.minimum() if value is None else value)
         self.blockSignals(False)
@@ -121,10 +121,10 @@ class Tick(QCheckBox):
         super().__init__(text)
         self.clicked.connect(self.edited)
 
-    def get(self) -> bool:
+    def get(self) -> Any:
         return self.isChecked()
 
-    def put(self, value: bool) -> None:
+    def put(self, value: Any) -> None:
         self.setChecked(value)
 
 
@@ -132,7 +132,10 @@ class Day(QDateEdit):
     edited = Signal()
 
     def __init__(self) -> None:
-        super().__init__(calendarPopup=True, displayFormat="yyyy-MM-dd", minimumDate=QDate(1700, 1, 1))
+        super().__init__()
+        self.setCalendarPopup(True)
+        self.setDisplayFormat("yyyy-MM-dd")
+        self.setMinimumDate(QDate(1700, 1, 1))
         self.dateChanged.connect(self.edited)
 
     def get(self) -> Any:
@@ -158,10 +161,10 @@ class File(QWidget):
         row.addWidget(self.path)
         row.addWidget(browse)
 
-    def get(self) -> Path | None:
+    def get(self) -> Any:
         return Path(text) if (text := self.path.get()) else None
 
-    def put(self, value: Path | None) -> None:
+    def put(self, value: Any) -> None:
         self.path.put(value)
 
     def _browse(self) -> None:

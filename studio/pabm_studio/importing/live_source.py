@@ -19,7 +19,9 @@ def ask_live_source(parent: QWidget | None) -> tuple[str, date, date] | None:
 
 class LiveSourceDialog(QDialog):
     def __init__(self, parent: QWidget | None) -> None:
-        super().__init__(parent, windowTitle="Download a series", minimumWidth=480)
+        super().__init__(parent)
+        self.setWindowTitle("Download a series")
+        self.setMinimumWidth(480)
         self.service = Choice(
             {"Views of a Wikipedia article": "wikipedia", "A daily price from FRED": "fred"}
         )

@@ -26,7 +26,7 @@ _ROLES = {
     "id": ("Case id", "Needed for links, and to find duplicates.", _CASES),
     "onset": ("Symptoms began", "The date of onset.", _CASES),
     "recovered": ("Recovered on", "With none, cases recover after the infectious period.", _CASES),
-    "died": ("Died on", "The date of death.", _CASES),
+    "died": ("Died", "The date of death, or yes and no.", _CASES),
     "outcome": (
         "Outcome",
         "Says who died. Their date of recovery or discharge is then that of death.",

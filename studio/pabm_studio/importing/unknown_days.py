@@ -18,7 +18,8 @@ def edit_unknown_days(parent: QWidget | None, dataset: Dataset) -> Dataset | Non
 
 class UnknownDaysDialog(QDialog):
     def __init__(self, parent: QWidget | None, dataset: Dataset) -> None:
-        super().__init__(parent, windowTitle="Mark days as unknown")
+        super().__init__(parent)
+        self.setWindowTitle("Mark days as unknown")
         self._dataset = self.marked = dataset
         self.curve, self.days, self.message = SeriesCurve(), Days("Or type them: YYYY-MM-DD"), plain_label()
         self.buttons = OkAndCancel(self, "Mark as unknown")

@@ -1,21 +1,19 @@
 """The import wizard, which also updates a dataset from a newer export."""
 
-import itertools
-import re
 from datetime import date
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QPushButton, QStackedWidget, QVBoxLayout, QWidget
 
 from pabm import Dataset, InputError, PabmError
-from pabm.folders import data_folder
 from pabm.frontend import importing
 from pabm.frontend.importing import ImportOptions, OpenQuestion, Preview
 from pabm_studio.common.messages import show_error
 from pabm_studio.common.text import heading, muted_label
 from pabm_studio.common.worker import Worker
+from pabm_studio.importing.drop_zone import DropZone
 from pabm_studio.importing.fields import answered, choose_file
 from pabm_studio.importing.pages import PopulationPage, ReadingPage
 from pabm_studio.importing.preview_pane import PreviewPane
@@ -40,9 +38,9 @@ class ImportWizard(QDialog):
     def __init__(
         self, parent: QWidget | None, path: Path | None = None, updating: Path | None = None
     ) -> None:
-        super().__init__(
-            parent, acceptDrops=True, windowTitle="Update from file" if updating else "Import data"
-        )
+        super().__init__(parent)
+        self.setWindowTitle("Update from file" if updating else "Import data")
+        self.setAcceptDrops(True)
         self.folder = updating
         self._updating = updating is not None
         self._before: Dataset | None = None
@@ -58,7 +56,7 @@ class ImportWizard(QDialog):
         self._show_state()
         if updating is not None:
             self.worker.start(
-                lambda _: _open_for_update(updating), lambda found: self._keep(*found, path), self._give_up
+                lambda _: _open_for_update(updating), lambda found: self._keep(path, *found), self._give_up
             )
         elif path is not None:
             self.open_file(path)
@@ -74,7 +72,7 @@ class ImportWizard(QDialog):
         halves.setContentsMargins(0, 0, 0, 0)
         halves.addWidget(self.pages)
         halves.addWidget(self.preview, 1)
-        self.zone = self._drop_zone()
+        self.zone = DropZone(self._updating)
         self.body.addWidget(self.zone)
         self.body.addWidget(work)
         names = ("Other file…", "Cancel", "Back", "Next")
@@ -93,25 +91,6 @@ class ImportWizard(QDialog):
         layout.addLayout(buttons)
         self.resize(1080, 660)
 
-    def _drop_zone(self) -> QWidget:
-        what = (
-            "The newer export replaces this dataset's data. Its columns, events and settings are kept."
-            if self._updating
-            else "A line list, counts, a price export, page views, Google Trends, or a network.\n"
-            "CSV, TSV, Excel, Parquet, GraphML, GEXF or GML, just as it was saved."
-        )
-        choose = QPushButton("Choose a file…")
-        choose.clicked.connect(self._browse)
-        zone = QWidget()
-        layout = QVBoxLayout(zone, spacing=14)
-        layout.addStretch()
-        for label in (heading("Drop a file here", 1.6), muted_label(what)):
-            label.setAlignment(Qt.AlignmentFlag.AlignCenter)
-            layout.addWidget(label)
-        layout.addWidget(choose, alignment=Qt.AlignmentFlag.AlignCenter)
-        layout.addStretch()
-        return zone
-
     def _connect(self) -> None:
         for page in (self.reading, self.population):
             page.edited.connect(self._changed)
@@ -121,6 +100,7 @@ class ImportWizard(QDialog):
         self.preview.curve.day_clicked.connect(self._toggle_unknown)
         self.worker.progressed.connect(self._show_progress)
         self.worker.busy_changed.connect(self._show_state)
+        self.zone.choose.clicked.connect(self._browse)
         self.other.clicked.connect(self._browse)
         self.cancel.clicked.connect(self.reject)
         self.back.clicked.connect(self._go_back)
@@ -154,7 +134,7 @@ class ImportWizard(QDialog):
         if path := choose_file(self, self.windowTitle()):
             self.open_file(path)
 
-    def _keep(self, dataset: Dataset, options: ImportOptions, path: Path | None) -> None:
+    def _keep(self, path: Path | None, dataset: Dataset, options: ImportOptions) -> None:
         self._before, self._kept = dataset, options
         for field in (self.reading.kind, self.population.domain, self.population.definition):
             field.setEnabled(False)
@@ -207,7 +187,7 @@ class ImportWizard(QDialog):
         self._show_state()
 
     def _answer(self, option: str, value: str) -> None:
-        self.reading.fields[option].put(value)  # type: ignore[arg-type]
+        self.reading.fields[option].put(value)
         self._refresh()
 
     def _toggle_unknown(self, day: date) -> None:
@@ -238,7 +218,9 @@ class ImportWizard(QDialog):
         )
 
     def _save(self, dataset: Dataset) -> None:
-        folder = self.folder if self._updating and self.folder else _free_folder(dataset.info.name)
+        folder = (
+            self.folder if self._updating and self.folder else importing.new_dataset_folder(dataset.info.name)
+        )
         self._saving = True
         self.worker.start(
             lambda _: importing.save_dataset(dataset, folder), lambda _: self._saved(folder), self._failed
@@ -277,9 +259,3 @@ class ImportWizard(QDialog):
 def _open_for_update(folder: Path) -> tuple[Dataset, ImportOptions]:
     dataset = importing.load_dataset(folder)
     return dataset, importing.options_for_update(dataset)
-
-
-def _free_folder(name: str) -> Path:
-    stem = re.sub(r"\W+", "-", name.lower()).strip("-")[:60] or "dataset"
-    folders = (data_folder("datasets") / (f"{stem}-{n}" if n > 1 else stem) for n in itertools.count(1))
-    return next(folder for folder in folders if not folder.exists())

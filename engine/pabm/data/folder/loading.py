@@ -34,10 +34,13 @@ _COLUMNS = {
 
 def load_dataset(folder: str | Path) -> Dataset:
     """Read and check a dataset folder. Any fault raises an `InputError` that names the file and the row."""
-    folder = _locate(Path(folder))
+    try:
+        folder = _locate(Path(folder))
+    except OSError as error:
+        raise InputError(f"Cannot read {folder}: {error.strerror}.") from error
     info, storage = read_manifest(folder)
     domain = _read_domain(folder, info)
-    date_order = None
+    date_order: str | None = None
 
     def optional(name: str) -> StoredTable | None:
         stored = open_table(folder, name, storage, *_COLUMNS[name])
@@ -57,7 +60,7 @@ def load_dataset(folder: str | Path) -> Dataset:
 
     agents = contents.read_agents(needed("agents"))
     series = optional("observed") if info.evidence == "none" else needed("observed")
-    date_order = series and contents.date_order_of(series, info.start)
+    date_order = contents.date_order_of(series, info.start) if series else None
     info, observed = contents.read_observed(series and replace(series, date_order=date_order), info, domain)
     dataset = Dataset(info, domain, agents, Network.empty(len(agents)), observed)
     if edges := optional("edges"):

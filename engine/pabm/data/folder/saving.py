@@ -1,5 +1,6 @@
 """Writing a dataset folder."""
 
+import itertools
 import os
 import re
 import shutil
@@ -16,6 +17,7 @@ from pabm.data.dataset import Dataset
 from pabm.data.folder.layout import DOMAIN, MANIFEST, OWN_FILES, PENDING, TYPE_NAMES, ColumnType, Storage
 from pabm.errors import InputError
 from pabm.files import atomic_path, write_csv, write_text
+from pabm.folders import data_folder
 from pabm.settings.loading import read_toml
 from pabm.settings.scenario import Event
 
@@ -43,12 +45,19 @@ def save_dataset(dataset: Dataset, folder: str | Path) -> None:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
+def new_dataset_folder(name: str) -> Path:
+    """An unused place among the user's own datasets."""
+    stem = re.sub(r"\W+", "-", name.lower()).strip("-")[:60] or "dataset"
+    folders = (data_folder("datasets") / (f"{stem}-{n}" if n > 1 else stem) for n in itertools.count(1))
+    return next(folder for folder in folders if not os.path.lexists(folder))
+
+
 def check_destination(folder: Path) -> None:
     """Refuse a folder in which saving would replace a file that is not a dataset's own."""
     owned: object = ()
-    if (folder / PENDING).is_dir():
+    if os.path.lexists(folder / PENDING):
         return
-    if (folder / MANIFEST).is_file():
+    if os.path.lexists(folder / MANIFEST) and (folder / MANIFEST).is_file():
         manifest = read_toml(folder / MANIFEST)
         storage = manifest.get("storage")
         if "format" in manifest and "domain" in manifest:

@@ -15,7 +15,7 @@ from pabm.data.tables.table import OpenQuestion, Table, header_key
 # A forecast must not see how a case ends, and a prompt must not see who it is.
 _HINDSIGHT = re.compile(
     "death|dead|died|deceas|recover|discharg|outcome|status|remov|icu|sever|complic|hospitali[sz]|admi[st]"
-    "|date|time|days|onset|prodrome|rash|secondary|offspring"
+    "|date|time|days|onset|prodrome|rash|secondary|offspring|^state$"
 )
 _PERSONAL = re.compile(
     "^(first|last|full|sur|patient|given|family)?name$|address|phone|email|passport|notes?$|comment"

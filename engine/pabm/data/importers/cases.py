@@ -1,24 +1,22 @@
 """A line list: one row for each case."""
 
 import re
-from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from pabm.data.importers.attributes import identifiers, known_when_reported, read_attributes
+from pabm.data.importers.case_columns import DATE_ROLES, case_columns, column_of_counts, suits
 from pabm.data.importers.checks import warn_of_counts
 from pabm.data.importers.links import trace_links
 from pabm.data.importers.notes import Notes
 from pabm.data.importers.options import ImportOptions
 from pabm.data.importers.reading import Reading
-from pabm.data.importers.roles import ask_for_column, chosen_columns, find_role
+from pabm.data.importers.roles import ask_for_column
 from pabm.data.importers.span import dates_in, main_stretch, require_few_days, selected_rows, within
-from pabm.data.tables.dates import DATE_TYPE, holds_dates
-from pabm.data.tables.numbers import holds_numbers
+from pabm.data.tables.dates import DATE_TYPE
 from pabm.data.tables.table import OpenQuestion, Table, header_key
 
-_DATE_ROLES = ("confirmed", "onset", "recovered", "died", "reported")
 _DEAD = "dea[dt]|die[ds]|deceas|fatal|verstorben|fallecid|d[eé]c[eé]d|[oó]bito"
 _YES = ["true", "yes", "y", "t", "x", "1", "wahr", "ja", "oui", "vrai", "si", "sí", "verdadero"]
 _LONGEST_QUIET_END = pd.Timedelta(days=21)
@@ -29,10 +27,15 @@ def read_cases(table: Table, options: ImportOptions) -> Reading:
     roles = case_columns(table, options)
     if not roles.get("confirmed"):
         raise ask_for_column(table, "confirmed", "the day on which a case was confirmed")
-    dated = {role: roles[role] for role in _DATE_ROLES if roles.get(role)}
+    dated = {role: roles[role] for role in DATE_ROLES if roles.get(role)}
+    if "died" in dated and not suits(table, "died", dated["died"]):
+        del dated["died"]  # yes and no
     dates = dates_in(table, list(dated.values()), options)
     every = pd.DataFrame({role: dates.columns[column] for role, column in dated.items()})
-    _refuse_counts(table, roles, every["confirmed"], options)
+    if "id" not in options.columns and (column := column_of_counts(table, roles, every["confirmed"])):
+        problem = f"{table.name} seems to hold counts, under {column!r}, and not a row for each case."
+        fix = "Use `pabm import series --domain epidemic`. If each row is one case, add --column id="
+        raise OpenQuestion(problem, "kind", fix)
     for role, column in list(dated.items())[1:]:
         unread = every[role].isna() & table.text(column).notna()
         notes.rows(f"Not dates, so left empty under {column!r}", unread, table.cells[column])
@@ -54,60 +57,11 @@ def read_cases(table: Table, options: ImportOptions) -> Reading:
     if roles["confirmed"] == roles.get("onset"):
         notes.append(f"There is no confirmation date, so cases count from their onset, {roles['onset']!r}.")
         disease = disease.model_copy(update={"reporting_delay_days": disease.reporting_delay_days or 0.0})
-    if not roles.get("recovered"):
+    if cases["recovered"].isna().all():
         notes.append("There is no recovery date, so cases recover after the infectious period, a setting.")
     settled = options.changed(columns=roles, date_format=options.date_format or dates.order, disease=disease)
     observed = pd.DataFrame({"value": counts.to_numpy()}, days)
     return Reading(settled, observed, notes, "new cases", cases.reset_index(drop=True), links)
-
-
-def case_columns(table: Table, options: ImportOptions) -> dict[str, str]:
-    """The user's columns, then the usual headers. A column of yes and no for deaths is an outcome."""
-    roles = chosen_columns(table, options.columns)
-    if date := roles.pop("date", None):
-        roles.setdefault("confirmed", date)
-    is_dated = partial(holds_dates, table)
-    if roles.get("died") and not (is_dated(roles["died"]) or _holds_day_numbers(table, roles["died"])):
-        roles["outcome"] = roles.pop("died")
-    for role in (*_DATE_ROLES, "id", "infector", "cluster", "outcome", "age", "sex"):
-        suits = (
-            (lambda column: is_dated(column) or _holds_day_numbers(table, column))
-            if role in _DATE_ROLES
-            else (lambda column: not is_dated(column))
-        )
-        if role not in roles and (found := find_role(table, role, roles.values(), suits)):
-            roles[role] = found
-    free = [column for column in table.columns if column not in roles.values() and is_dated(column)]
-    if "confirmed" not in roles and (roles.get("onset") or len(free) == 1):
-        roles["confirmed"] = roles.get("onset") or free[0]
-    return roles
-
-
-def looks_like_counts(table: Table, roles: dict[str, str], dates: pd.Series) -> str | None:
-    """The column of counts, if the rows are days and not cases."""
-    names = ("value:epidemic", "value:finance", "value:attention")
-    found = (find_role(table, name, roles.values(), partial(holds_numbers, table)) for name in names)
-    column = next(filter(None, found), None)
-    about_people = any(roles.get(role) for role in ("id", "infector", "onset", "recovered", "died"))
-    if column is None and len(table.columns) == 2 and not about_people and dates.dropna().is_unique:
-        column = next((c for c in table.columns if c not in roles.values() and holds_numbers(table, c)), None)
-    if column is None or about_people or table.text(column).dropna().isin(["1"]).all():
-        return None
-    return column
-
-
-def _holds_day_numbers(table: Table, column: str) -> bool:
-    sample = table.sample(column, 20)
-    return bool(len(sample) and sample.str.fullmatch(r"[34][0-9]{4}([.,][0-9]+)?|1[0-9]{9}([0-9]{3})?").all())
-
-
-def _refuse_counts(table: Table, roles: dict[str, str], dates: pd.Series, options: ImportOptions) -> None:
-    if "id" not in options.columns and (column := looks_like_counts(table, roles, dates)):
-        raise OpenQuestion(
-            f"{table.name} seems to hold counts, under {column!r}, and not a row for each case.",
-            "kind",
-            "Use `pabm import series --domain epidemic`. If each row is one case, add --column id=",
-        )
 
 
 def _distinct_cases(table: Table, dates: pd.DataFrame, column: str | None, notes: Notes) -> pd.DataFrame:
@@ -173,16 +127,9 @@ def _with_outcomes(
     never = pd.Series(pd.NaT, chosen.index, DATE_TYPE)
     confirmed = chosen["confirmed"]
     onset, recovered, died = (chosen.get(role, never) for role in ("onset", "recovered", "died"))
-    if column := roles.get("outcome"):
-        said = table.text(column).str.lower()
-        dead = said.str.contains(_DEAD) & ~said.str.match("no")
-        if (
-            re.search(_DEAD, header_key(column))
-            or column in chosen_columns(table, {"died": options.columns.get("died", "")}).values()
-        ):
-            dead |= said.isin(_YES)
-        died, recovered = died.fillna(recovered.where(dead)), recovered.mask(dead)
-        notes.rows("Deaths with no date, which the engine cannot place", dead & died.isna())
+    dead = _said_to_be_dead(table, roles.get("outcome"), None if "died" in chosen else roles.get("died"))
+    died, recovered = died.fillna(recovered.where(dead)), recovered.mask(dead)
+    notes.rows("Deaths with no date, which the engine cannot place", dead & died.isna())
     notes.rows("Onset after confirmation, onset left out", onset > confirmed)
     notes.rows("Recovery before confirmation, recovery left out", recovered < confirmed)
     notes.rows("Death before confirmation, counted on the day of confirmation", died < confirmed)
@@ -199,3 +146,14 @@ def _with_outcomes(
         recovered=recovered,
         died=died,
     )
+
+
+def _said_to_be_dead(table: Table, outcome: str | None, flag: str | None) -> pd.Series:
+    """By a word in the column `outcome`, or by a yes in `flag` or under a header that speaks of death."""
+    dead = pd.Series(False, table.cells.index)
+    for column in filter(None, (outcome, flag)):
+        said = table.text(column).str.lower()
+        dead |= said.str.contains(_DEAD) & ~said.str.match("no")
+        if column == flag or re.search(_DEAD, header_key(column)):
+            dead |= said.isin(_YES)
+    return dead

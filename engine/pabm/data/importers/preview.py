@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from pabm.data.importers.cases import case_columns, looks_like_counts
+from pabm.data.importers.case_columns import case_columns, column_of_counts
 from pabm.data.importers.graphs import GRAPH_SUFFIXES, read_graph
 from pabm.data.importers.joined import read_network
 from pabm.data.importers.notes import Notes
@@ -94,9 +94,7 @@ class Previewer:
         table = table.with_cells(table.cells.head(2_000))
         dates = table.text(column)
         about_people = any(role in roles for role in ("id", "onset", "infector", "age"))
-        if not looks_like_counts(table, roles, dates) and (
-            about_people or dates.nunique() < 0.8 * len(dates)
-        ):
+        if not column_of_counts(table, roles, dates) and (about_people or dates.nunique() < 0.8 * len(dates)):
             return {"kind": "cases"}
         return {"kind": "series", "domain": _guess_domain(table, column)}
 

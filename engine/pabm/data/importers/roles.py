@@ -34,7 +34,7 @@ _HEADERS = {
     "recovered": _dated("recovery", "recovered", "discharge", "discharged", "released", "outcome")
     + ", date death or discharge",
     "died": _dated("death", "died", "deceased") + ", sterbedatum, fecha de muerte",
-    "outcome": "outcome, deceased, died, dead, death, death yn, fatal, status, current status, state",
+    "outcome": "outcome, deceased, died, dead, death, death yn, fatal, status, current status",
     "infector": "infector, infector id, infected by, source case, source id, index case, link, links, "
     "linked to, linked cases, contact of, contact id, contacts",
     "cluster": "cluster, cluster id, cluster name, cluster local, clusters, outbreak id, household id, "

@@ -13,6 +13,7 @@ from pabm.data.tables.table import OpenQuestion, Table, quoted
 from pabm.errors import InputError
 
 DAY_FIRST, MONTH_FIRST, YEAR_FIRST = "day-first", "month-first", "year-first"
+_YEARS = pd.Timestamp("1700"), pd.Timestamp("2200")
 DATE_TYPE = "datetime64[us]"
 
 
@@ -74,7 +75,7 @@ def _standard(table: Table, column: str, pattern: str | None) -> pd.Series | Non
         days = pd.to_datetime(texts, format="%Y-%m-%d", errors="coerce").as_unit("s")
         dates = pd.Series(np.append(days, np.datetime64("NaT"))[codes], text.index)
     dates = dates.dt.tz_localize(None).dt.normalize()
-    return dates.where(dates.between("1700", "2200"))
+    return dates.where(dates.between(*_YEARS))
 
 
 def _distinct(text: pd.Series, pattern: str | None) -> tuple[np.ndarray, pd.Index]:

@@ -57,7 +57,7 @@ def table_from_grid(
     rows, columns = rows[rows >= first + has_header], np.flatnonzero(filled[first:].any(axis=0))
     names = take(first, columns).fill_null("").to_pylist() if has_header else [""] * len(columns)
     body = pd.DataFrame(
-        {column: pd.array(take(rows, column), "str") for column in columns}, rows + 1, copy=False
+        {column: pd.array(take(rows, column), "str") for column in map(int, columns)}, rows + 1, copy=False
     )
     if has_header:
         if first < len(widths):

@@ -2,11 +2,14 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import compute
 
 from pabm.data.tables.table import OpenQuestion, Table, quoted
 
 _SIGNS = "[$€£¥₹%]"
 _GROUP_SPACES = "([0-9])[ '’]([0-9]{3})"
+_LIKE_THOUSANDS = r"^[+-]?[1-9]\d{0,2}\.\d{3}$"
 _OTHER = {".": ",", ",": "."}
 
 
@@ -16,6 +19,8 @@ def read_numbers(table: Table, column: str, decimal: str | None = None, whole: b
     if cells.dtype.kind in "iufb":
         return cells.astype(float).where(np.isfinite(cells.astype(float)))
     text = table.text(column)
+    if (plain_values := _plain_numbers(text, decimal)) is not None:
+        return pd.Series(plain_values, cells.index)
     codes, distinct = text.factorize()
     written = _bare(pd.Series(distinct))
     mark = decimal or _shown_mark(written) or _mark_from_file(table, column, written, distinct, whole)
@@ -29,9 +34,27 @@ def holds_numbers(table: Table, column: str, share: float = 0.5) -> bool:
     cells = table.cells[column]
     if cells.dtype.kind in "iufbM":
         return bool(cells.dtype.kind in "iuf")
-    written = _bare(table.sample(column, 1_000))
+    sample = table.sample(column, 1_000)
+    if _plain_numbers(sample, ".") is not None:
+        return bool(len(sample))
+    written = _bare(sample)
     numbers = _fits(written, ".") | _fits(written, ",") | (written == "<1")
     return bool(len(numbers) and (numbers.all() or numbers.mean() > share))
+
+
+def _plain_numbers(text: pd.Series, decimal: str | None) -> np.ndarray | None:
+    """Most columns are written as programs write them, and need no closer look."""
+    cells = pa.array(text)
+    try:
+        values = np.array(cells.cast(pa.float64()), float)
+    except pa.ArrowInvalid:
+        return None
+    if decimal != ".":
+        with_point = compute.sum(compute.match_substring(cells, ".")).as_py()
+        like_thousands = compute.sum(compute.match_substring_regex(cells, _LIKE_THOUSANDS)).as_py()
+        if with_point and (decimal == "," or with_point == like_thousands):
+            return None
+    return np.where(np.isfinite(values), values, np.nan)
 
 
 def _bare(text: pd.Series) -> pd.Series:

@@ -119,5 +119,5 @@ def counted(number: int, noun: str) -> str:
 
 def listed(items: Iterable[object], most: int = 8) -> str:
     every = list(items)
-    shown = ", ".join(str(item)[:60] for item in every[:most])
+    shown = re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", ", ".join(str(item)[:60] for item in every[:most]))
     return shown if len(every) <= most else f"{shown} and {len(every) - most:,} more"

@@ -54,8 +54,15 @@ def test_headers_in_another_language(tmp_path):
     reading = read(tmp_path, text, "cases", columns=columns)
     assert (days(reading.cases["died"]), days(reading.cases["recovered"])) == ([5, 0], [0, 15])
     assert list(reading.links["contact"]) == ["A 1"]
+    assert reading.options.columns["died"] == "Tot"
     with pytest.raises(InputError, match="--column confirmed=HEADER"):
         read(tmp_path, text, "cases")
+
+
+def test_columns_that_are_still_empty_keep_their_roles_for_next_week(tmp_path):
+    early = read(tmp_path, "id,date,died\na,2021-03-01,\nb,2021-03-01,", "cases")
+    later = "id,date,died\na,2021-03-01,2021-03-09\nb,2021-03-01,"
+    assert days(read(tmp_path, later, "cases", columns=early.options.columns).cases["died"]) == [9, 0]
 
 
 def test_onset_stands_in_and_the_missing_recovery_is_said(tmp_path):
@@ -85,6 +92,8 @@ def test_a_stray_date_brings_no_year_of_zeros(tmp_path, end, length):
     ("text", "options", "message"),
     [
         (daily([3, 5, 8]), {}, "seems to hold counts"),
+        (daily(["1,4", "2,7"], header="date,id,cases"), {}, "seems to hold counts"),
+        (daily(["4,0"] * 14, header="Datum,Neu,Tote"), {}, "seems to hold counts"),
         (daily([1] * 20, header="date,id"), {}, "repeats an id"),
         (MESSY, {"cohort": 5}, "only 4 usable cases"),
         (MESSY, {"cohort": 2, "population": 9}, "its own population"),

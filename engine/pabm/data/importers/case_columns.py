@@ -1,0 +1,67 @@
+"""Which column of a line list is which, and whether the file is a line list at all."""
+
+from functools import partial
+
+import pandas as pd
+
+from pabm.data.importers.options import ImportOptions
+from pabm.data.importers.roles import chosen_columns, find_role
+from pabm.data.tables.dates import holds_dates
+from pabm.data.tables.numbers import holds_numbers
+from pabm.data.tables.table import Table
+
+DATE_ROLES = ("confirmed", "onset", "recovered", "died", "reported")
+_OTHER_ROLES = ("id", "infector", "cluster", "outcome", "age", "sex")
+_DAY_NUMBER = r"[34][0-9]{4}([.,][0-9]+)?|1[0-9]{9}([0-9]{3})?"
+_DAYS_IN_A_ROW = 14
+
+
+def case_columns(table: Table, options: ImportOptions) -> dict[str, str]:
+    """The user's columns, then the usual headers."""
+    roles = chosen_columns(table, options.columns)
+    if date := roles.pop("date", None):
+        roles.setdefault("confirmed", date)
+    for role in (*DATE_ROLES, *_OTHER_ROLES):
+        if role not in roles and (
+            found := find_role(table, role, roles.values(), partial(suits, table, role))
+        ):
+            roles[role] = found
+    if "confirmed" not in roles:
+        dated = [
+            column for column in table.columns if column not in roles.values() and holds_dates(table, column)
+        ]
+        if roles.get("onset") or len(dated) == 1:
+            roles["confirmed"] = roles.get("onset") or dated[0]
+    return roles
+
+
+def suits(table: Table, role: str, column: str) -> bool:
+    if role not in DATE_ROLES:
+        return not holds_dates(table, column)
+    sample = table.sample(column, 20)
+    if sample.empty:
+        return role in ("recovered", "died")  # early in an outbreak, there are none yet
+    return holds_dates(table, column) or bool(sample.str.fullmatch(_DAY_NUMBER).all())
+
+
+def column_of_counts(table: Table, roles: dict[str, str], dates: pd.Series) -> str | None:
+    """The column of values, if the rows are days and not cases."""
+    one_a_day = dates.dropna().is_unique
+    if any(roles.get(role) for role in ("infector", "onset")) or (roles.get("id") and not one_a_day):
+        return None
+    is_numeric = partial(holds_numbers, table)
+    usual = (
+        find_role(table, f"value:{d}", roles.values(), is_numeric)
+        for d in ("epidemic", "finance", "attention")
+    )
+    column = next(filter(None, usual), None)
+    if (
+        column is None
+        and one_a_day
+        and not roles.get("id")
+        and (len(table.columns) == 2 or len(dates) >= _DAYS_IN_A_ROW)
+    ):
+        column = next(
+            filter(is_numeric, table.cells.columns.difference(list(roles.values()), sort=False)), None
+        )
+    return None if column is None or (table.text(column).dropna() == "1").all() else column
