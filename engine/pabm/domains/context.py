@@ -23,6 +23,8 @@ class Track:
     """Transitions in the cluster over the last 7 days of evidence."""
     persistence: float
     """The share of a departure from the base rate that has tended to last from one day to the next."""
+    doubt_growth: float = 0.25
+    """`uncertainty` grows as this power of the days since the evidence."""
 
 
 @dataclass(frozen=True)

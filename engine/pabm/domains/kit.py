@@ -36,6 +36,10 @@ class Memory:
     """The share of a departure from the base rate that lasts from one day to the next."""
     trend: float
     """The share of the fitted trend that is carried on."""
+    doubt_growth: float = 0.25
+    """The rules' uncertainty grows as this power of the days since the evidence."""
+    lasting_spread: float = 1.0
+    """The share of the fused spread that lasts. It is below 1 where one day's ratio undoes the last's."""
 
 
 HISTORIES = Memory("histories", half_life=3, persistence=0.99, trend=0.5)

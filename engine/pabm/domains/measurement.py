@@ -12,7 +12,7 @@ from pabm.domains.ledger import Ledger
 Readout: TypeAlias = Callable[[pd.Timestamp, Floats, Floats], Floats]
 """Called once a day with expected shares [replicates, states] and flows [replicates, transitions], in people.
 
-It returns [replicates × `draws_per_replicate`] possible values of the series, or the categories' probabilities.
+It returns [replicates × `draws_per_replicate`] values of the series, or the categories' probabilities.
 """
 
 

@@ -68,7 +68,7 @@ def _kept(view: Dataset, count: int) -> Ints:
 
 
 class Placement:
-    """Gives each case an agent on the day of its report: its own, one next to its infector, or the next in line.
+    """Gives each case an agent when it is reported: its own, one by its infector, or the next in line.
 
     A case's agent depends only on earlier reports, so it is the same from every later origin.
     """

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -37,6 +38,17 @@ class Fit(ABC):
         self.view, self.day, self.population, self.settings = view, day, population, settings
         self.domain, self.kit = view.domain, kit_of(view.domain)
 
+    @cached_property
+    def shock_scales(self) -> Floats:
+        """[transitions] how much of the fused spread the replicates draw.
+
+        A measurement model puts all surprise on the transitions that it sees, so the others get none.
+        """
+        seen = self.ledger.expected.any(axis=(0, 1))
+        measured = self.memory is not HISTORIES and seen.any()
+        scales: Floats = self.memory.lasting_spread * (seen if measured else np.ones(len(seen)))
+        return scales
+
     @abstractmethod
     def states(self, previous: Ints | None) -> tuple[Ints, Ints]:
         """[agents] each: the states that the evidence gives, and the day on which each was entered."""
@@ -50,7 +62,7 @@ class Fit(ABC):
         """[states] agents that the data shows on any day, at this fit's scale. It is only ever displayed."""
 
     def nowcast(self, states: Ints, entered: Ints, multipliers: Floats) -> None:  # noqa: B027
-        """Add what has happened unseen to [replicates, agents], given multipliers [replicates, lag, transitions]."""
+        """Add the unseen to [replicates, agents], given multipliers [replicates, lag, transitions]."""
 
     def readout(self, rng: np.random.Generator) -> Readout | None:
         """The measurement model; None where the series simply counts a transition, or is not modelled."""
@@ -61,7 +73,7 @@ class Fit(ABC):
         return None
 
     def _assume(self, spread: Floats, outside: Floats, outside_share: float = 0.0) -> Mechanism:
-        """A mechanism from the domain's rates and assumed shares; see `assumed_exposure` for the arguments."""
+        """A mechanism with assumed shares; see `assumed_exposure` for the arguments."""
         layers = self.population.network.layers
         mechanism = Mechanism(self._prior_stays(), np.zeros(0), layers)
         shares = assumed_shares(self.population) * (1 - outside_share)

@@ -115,7 +115,7 @@ class HistoryFit(Fit):
         return exposure
 
     def _fit_routes(self, past: list[Tally], transition: int) -> Floats:
-        """[routes] an additive Poisson model by EM: each case is shared out among the routes that reached it."""
+        """[routes] an additive Poisson model by EM: the routes that reached a case share the blame."""
         weights = recency(len(past), _ROUTE_HALF_LIFE)
         units = weights @ np.array([tally.routes[:, transition].sum(axis=0) for tally in past])
         reached = np.concatenate([tally.cases[transition] for tally in past])

@@ -28,8 +28,6 @@ class SignalFit(Fit):
         self.expected_shares = model.shares(series)[-1]
         spread, outside = self._domain_rates()[0], model.spontaneous
         outside_share = self._outside_share(spread, outside, self.expected_shares)
-        if model.fixed_flow:
-            spread, outside = spread * self._drain(), outside * self._drain()
         self.mechanism = replace(self._assume(spread, outside, outside_share), fixed_flow=model.fixed_flow)
         self.ledger = self.ledger_of(view)
 
@@ -63,10 +61,3 @@ class SignalFit(Fit):
 
     def readout(self, rng: np.random.Generator) -> Readout:
         return self._model.readout(rng)
-
-    def _drain(self) -> Floats:
-        """[transitions] makes up for the prone having left a source state more often than the others."""
-        gone = 1 - self.expected_shares[self.domain.sources]
-        variances = np.array([np.var(self.population.risks.get(t, 1.0)) for t in range(len(gone))])
-        drain: Floats = 1 + gone * variances
-        return drain

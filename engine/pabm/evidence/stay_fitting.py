@@ -14,7 +14,7 @@ _SMOOTHER = np.exp(-0.5 * ((_LOG_DAYS[:, None] - _LOG_DAYS) / 0.2) ** 2)
 
 
 def fit_stays(events: Floats, at_risk: Floats, prior: Floats) -> Floats:
-    """All [MEMORY_DAYS]. A smooth curve, which gives way to the raw rates as far as they clearly depart from it.
+    """All [MEMORY_DAYS]. A smooth curve, which gives way to the raw rates where they clearly differ.
 
     A fixed stay, such as a cohort's seven days of exposure, so comes out as a spike.
     """

@@ -23,7 +23,7 @@ class Tally:
     routes: Floats
     """[clusters, transitions, routes] units of exposure among those at risk, times their risk."""
     cases: dict[int, Floats]
-    """[cases, routes] the units that reached each agent who made a contact transition; an even sample if many."""
+    """[cases, routes] the units that reached each agent who caught it; an even sample if many."""
     spreading: Floats
     """[transitions] agents spreading each."""
     shares: Floats

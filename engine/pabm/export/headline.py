@@ -30,7 +30,8 @@ def headline(run: Run, day: int | None = None) -> str:
         return f"In {domain.horizon} trading days ({last.day} {last:%b}): {odds}"
     spreading = next((t.spread_by for t in domain.transitions if t.spread_by), domain.state_names[-1])
     label = domain.states[domain.state_names.index(spreading)].label
-    return f"{label} on {last.day} {last:%b}: {_interval(forecast.quantiles[f'count:{spreading}'][-1], domain.agent_noun)}"
+    count = _interval(forecast.quantiles[f"count:{spreading}"][-1], domain.agent_noun)
+    return f"{label} on {last.day} {last:%b}: {count}"
 
 
 def _interval(quantiles: Floats, unit: str) -> str:

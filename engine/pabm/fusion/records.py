@@ -9,7 +9,7 @@ from pabm.arrays import Floats, Ints
 
 @dataclass(frozen=True, eq=False)
 class Hazards:
-    """One day's hazards as multipliers of the base rate, before interventions. All [clusters, transitions]."""
+    """A day's hazards as multipliers of the base rate, before interventions: [clusters, transitions]."""
 
     base: Floats
     """The mean base probability of replicate 0's agents at risk; zero where there are none."""

@@ -50,7 +50,7 @@ GRAPH_WIDTH = 22
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Only transitions with some evidence have rows. Outputs are relative to `centre`, `offset` and `scale`."""
+    """Only transitions with evidence have rows. Outputs are relative to `centre`, `offset` and `scale`."""
 
     cluster: Ints  # [rows]
     transition: Ints  # [rows]

@@ -25,7 +25,7 @@ from pabm.settings.scenario import Event
 
 
 def _policies(rng: np.random.Generator) -> tuple[Floats, tuple[Event, ...], dict[str, Floats]]:
-    """[DAYS] their log effect on transmission, those that are on record, and the context series that show them."""
+    """[DAYS] their log effect on transmission, those on record, and the context series that show them."""
     effect, stringency, events, recorded = (
         np.zeros(DAYS),
         np.full(DAYS, rng.uniform(10, 50)),

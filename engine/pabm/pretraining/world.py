@@ -51,7 +51,7 @@ def announce(rng: np.random.Generator, day: int, kind: str, strength: float) -> 
 
 
 def as_published(rng: np.random.Generator, values: Floats, total: bool) -> tuple[pd.Series, bool]:
-    """Mostly as it is, at times by week (sums if `total`, else means) or with gaps. Also says if it is weekly."""
+    """At times by week (sums if `total`, else means), or with gaps. Also says if it is weekly."""
     values, form = values.astype(float), rng.random()
     if form < 0.06:
         weeks = values.reshape(-1, WEEK).sum(axis=1) / (1 if total else WEEK)

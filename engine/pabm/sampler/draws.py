@@ -11,19 +11,22 @@ import numba
 import numpy as np
 
 from pabm.arrays import Floats, Ints
+from pabm.compiling import kept_on_disk
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
 # Reference counting made the loops many times slower. Without it, they cannot allocate.
-_OPTIONS = {"nogil": True, "cache": True, "error_model": "numpy", "_nrt": False}
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
 
 
 def compiled(function: _Function) -> _Function:
-    return cast(_Function, numba.njit(**_OPTIONS)(function))
+    return cast(_Function, kept_on_disk(numba.njit(**_OPTIONS)(function)))
 
 
 def vectorised(function: _Function) -> _Function:
     """Like `compiled`, but free to reorder a sum's terms."""
-    return cast(_Function, numba.njit(fastmath={"reassoc", "nnan", "nsz"}, **_OPTIONS)(function))
+    return cast(
+        _Function, kept_on_disk(numba.njit(fastmath={"reassoc", "nnan", "nsz"}, **_OPTIONS)(function))
+    )
 
 
 def inlined(function: _Function) -> _Function:
@@ -36,7 +39,6 @@ class Purpose(IntEnum):
     RESET = 2
     NOWCAST = 3
     STAY = 4
-    OUTCOME = 5
     INTERVENTION = 16
     """The first of a range, since each declared move has draws of its own."""
 

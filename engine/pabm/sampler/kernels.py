@@ -54,7 +54,7 @@ class Scratch(NamedTuple):
 
 @inlined
 def _pick_flagged(scratch: Scratch, size: int) -> int:
-    """Put the indices of the set flags into `picked`, and count them. Few are set, so eight are tested at once."""
+    """List the set flags in `picked`, and count them. Few are set, so eight are tested at once."""
     flags, count = scratch.flags, 0
     flags[size : size + 8] = 0
     words = flags.view(np.uint64)
@@ -76,11 +76,28 @@ def spread(rules: Rules, graph: Neighbours, agents: Agents, day: int, scratch: S
             pressing, flags = agents.pressing[channel, low : low + BLOCK], scratch.flags
             for i in range(len(states)):
                 flags[i] = np.uint8((states[i] == spreader) & (entered[i] >= earliest)) ^ pressing[i]
-            for i in scratch.picked[: _pick_flagged(scratch, len(states))]:
+            picked = scratch.picked[: _pick_flagged(scratch, len(states))]
+            _prefetch_edges(graph, low, picked, scratch.values)
+            for i in picked:
                 pressing[i] ^= 1
                 sign = 2 * np.int32(pressing[i]) - 1
                 agents.spreading[channel] += sign
                 _press(rules, graph, agents.pressure[channel], rules.layer_steps[channel], low + i, sign)
+
+
+@inlined
+def _prefetch_edges(graph: Neighbours, low: int, picked: Ints, sink: Floats) -> None:
+    """Read both ends of each agent's edges. With no branch between them, the cache misses overlap."""
+    last = len(graph.agent) - 1
+    for k in range(len(picked) if last >= 0 else 0):
+        first, end = min(graph.start[low + picked[k]], last), min(graph.start[low + picked[k] + 1], last)
+        sink[k] = (
+            graph.agent[first]
+            + graph.weight[first]
+            + graph.layer[first]
+            + graph.agent[end]
+            + graph.weight[end]
+        )
 
 
 @inlined
@@ -97,7 +114,7 @@ def _press(rules: Rules, graph: Neighbours, pressure: Ints, steps: Floats, agent
 def _exposure_terms(
     rules: Rules, agents: Agents, gains: Floats, channel: int
 ) -> tuple[np.float32, np.float32]:
-    """Exposure is the first times an agent's pressure, plus the second. `gains` is [contact or outside, channels]."""
+    """Exposure is the first times an agent's pressure, plus the second. See `Replicates.gains`."""
     mixed = rules.mixing[channel] * agents.spreading[channel] / len(agents.states)
     return np.float32(gains[0, channel] * rules.unit[channel]), np.float32(
         gains[0, channel] * mixed + gains[1, channel]
@@ -121,46 +138,43 @@ def survey(
     sums: Floats,
     census: Ints,
 ) -> None:
-    """Sum base probabilities into total[agents] and sums[blocks, groups, transitions]; count into `census`."""
-    zero, one = np.float32(0), np.float32(1)
+    """Sum base probabilities into total[agents] and sums[blocks, groups, transitions], and count agents."""
     for block in range(len(sums)):
-        span = slice((first_block + block) * BLOCK, (first_block + block + 1) * BLOCK)
-        states, entered, group, totals = (
-            agents.states[span],
-            agents.entered[span],
-            rules.group[span],
-            total[span],
-        )
-        values = scratch.values[: len(states)]
-        totals[:] = 0
-        _count(states, group, census[block])
+        low = (first_block + block) * BLOCK
+        span = slice(low, low + BLOCK)
+        states, entered, group = agents.states[span], agents.entered[span], rules.group[span]
+        totals, values, days = total[span], scratch.values[: len(states)], scratch.flags
+        for i in range(len(states)):
+            totals[i], days[i] = 0, _memory_index(day, entered[i], rules.stays[0])
+        counts = census[block]
+        for i in range(len(states)):
+            counts[group[i], states[i]] += 1
         for transition, source in enumerate(rules.source):
             channel, stays = rules.channel[transition], rules.stays[transition]
-            risk = rules.risk[
-                rules.risk_row[transition], span if rules.risk_row[transition] else slice(0, BLOCK)
-            ]
             if channel < 0:
                 for i in range(len(states)):
-                    values[i] = stays[_memory_index(day, entered[i], stays)]
+                    values[i] = stays[days[i]]
             else:
                 per_step, ambient = _exposure_terms(rules, agents, gains, channel)
                 pressure = agents.pressure[channel, span]
                 for i in range(len(states)):
                     values[i] = per_step * np.float32(pressure[i]) + ambient
+            # Row 0 is all ones, so its first block serves every block and stays in the cache.
+            row = rules.risk_row[transition]
+            risk = rules.risk[row, low if row else 0 :]
             for i in range(len(states)):
-                values[i] = min(values[i] * risk[i], one) * np.float32(states[i] == source)
+                values[i] = min(values[i] * risk[i], np.float32(1)) * np.float32(states[i] == source)
                 totals[i] += values[i]
-            for g in range(sums.shape[1]):
-                in_group, wanted = zero, np.uint16(g)
-                for i in range(len(states)):
-                    in_group += values[i] * np.float32(group[i] == wanted)
-                sums[block, g, transition] = in_group
+            _sum_by_group(values, group, sums[block, :, transition])
 
 
 @inlined
-def _count(states: Ints, group: Ints, census: Ints) -> None:
-    for i in range(len(states)):
-        census[group[i], states[i]] += 1
+def _sum_by_group(values: Floats, group: Ints, sums: Floats) -> None:
+    for g in range(len(sums)):
+        in_group, wanted = np.float32(0), np.uint16(g)
+        for i in range(len(values)):
+            in_group += values[i] * np.float32(group[i] == wanted)
+        sums[g] = in_group
 
 
 @inlined
@@ -259,7 +273,7 @@ def step_replicates(
     census: Ints,
     flows: Ints,
 ) -> None:
-    """A whole day for replicates `first` to `end`. All arrays but the working ones lead with the replicate axis."""
+    """A whole day for replicates `first` to `end`. All but the working arrays lead with that axis."""
     states, entered, pressing, pressure, spreading = everyone
     for r in range(first, end):
         agents = Agents(states[r], entered[r], pressing[r], pressure[r], spreading[r])

@@ -30,7 +30,7 @@ class Mechanism:
     spreading_days: int = ALWAYS
     """Agents spread only for this many days after entering a spreading state."""
     fixed_flow: bool = False
-    """Exposure is divided by the source state's share, as those agents stand for a pool that does not drain."""
+    """Exposure is divided by the source state's share, as they stand for a pool that does not drain."""
     measured: bool = False
     """The routes' rates were fitted to who changed state, and not assumed."""
 
@@ -80,6 +80,18 @@ class Population:
         """The largest total weight of any agent's edges."""
         return float(self.network.adjacency().dot(np.ones(self.size, np.float32)).max(initial=0))
 
+    def reach(self, exposure: Floats) -> Floats:
+        """[agents] with mean 1: how much each would expose others, at these rates [routes]."""
+        network = self.network
+        contact = network.weight * exposure[network.layer]
+        reach = (
+            exposure[-2]
+            + 1e-30
+            + sum(np.bincount(ends, contact, self.size) for ends in (network.source, network.target))
+        )
+        relative: Floats = reach / reach.mean()
+        return relative
+
     def standardised(self, attribute: str) -> Floats:
         """[agents] z-scores within ±3; zero where the attribute is absent, missing or not a number."""
         if attribute not in self.agents:
@@ -90,7 +102,7 @@ class Population:
 
 
 def assumed_shares(population: Population) -> Floats:
-    """[routes] shares of exposure before any evidence. Layers that the domain does not know split the rest."""
+    """[routes] shares of exposure before any evidence. A layer new to the domain goes by its weight."""
     usual, layers = population.domain.layer_shares, population.network.layers
     present = population.mean_contact > 0
     shares = np.array([usual.get(layer, 0.0) for layer in layers]) * present
@@ -116,7 +128,7 @@ def with_fixed_shares(shares: Floats, routes: tuple[str, ...], fixed: Mapping[st
 def assumed_exposure(population: Population, spread: Floats, outside: Floats, shares: Floats) -> Floats:
     """[transitions, routes] rates at which one spreader causes `spread` cases a day, split by `shares`.
 
-    `spread` and `outside` (a daily probability) are [transitions]; `shares` is [routes], and its last is unused.
+    `spread` and `outside` (a daily probability) are [transitions]; `shares` is [routes].
     """
     contact = np.r_[population.mean_contact, 1.0]
     per_unit = np.divide(shares[:-1], contact, out=np.zeros(len(contact)), where=contact > 0)

@@ -52,8 +52,8 @@ class Replicates:
     ) -> None:
         """`states` and `entered` are [replicates, agents].
 
-        With `shares` [states], each replicate also carries its expected counts, and spreaders press as hard
-        as that many would: a few hundred agents then stand for a whole public without their own noise.
+        With `shares` [states], each replicate also carries its expected counts, and its agents count for as
+        much as that many average ones would: a few hundred then stand for a public without their own noise.
         """
         self.states, self.entered = states, entered
         self._domain = domain = population.domain
@@ -67,11 +67,14 @@ class Replicates:
         self._scratch = [new_scratch(len(domain.transitions)) for _ in range(self._threads)]
         self._totals = np.empty((min(self._threads, len(states)), population.size), np.float32)
         self.counts = np.stack([np.bincount(row, minlength=len(domain.states)) for row in states])
-        self._moved_out = np.zeros_like(self.counts)
+        self._moved_out, self._risks = np.zeros_like(self.counts), population.risks
+        self._reach = (
+            [] if shares is None else [population.reach(mechanism.exposure[t]) for t in self._contact]
+        )
         self.expected = None if shares is None else np.tile(shares * population.size, (len(states), 1))
 
     def survey(self, rules: Rules, day: int) -> Survey:
-        agents, gains, total = self._pressed(rules, day, 0), self.gains()[0], self._totals[0]
+        agents, gains, total = self._pressed(rules, day, 0), self.gains(slice(1))[0], self._totals[0]
         sums, census = self._tallies(rules, ())
 
         def survey_blocks(thread: int, low: int, high: int) -> None:
@@ -91,7 +94,7 @@ class Replicates:
     def step(self, rules: Rules, day: int, survey: Survey, multipliers: Floats) -> Outcome:
         """Draw `day` with multipliers [replicates, groups, transitions], right after `survey` of `rules`."""
         count, size = self.states.shape
-        gains, first = self.gains(), self._replicate(0)
+        gains, first, at_risk = self.gains(), self._replicate(0), self._at_risk()
         sums, census = self._tallies(rules, (count,))
         flows = np.zeros((count, len(self._change)), np.int64)
         # Rows far apart, so that threads do not write to one cache line.
@@ -117,7 +120,9 @@ class Replicates:
         self._share_out(realise_first, 0, size, 1)
         self._share_out(step_others, 1, count, size)
         flows[0] = first_flows.sum(axis=0)
-        expected_flows = self._expected_flows((sums.sum(axis=1) * multipliers).sum(axis=1), multipliers)
+        expected_flows = self._expected_flows(
+            (sums.sum(axis=1) * multipliers).sum(axis=1), at_risk, multipliers
+        )
         self.counts = self.counts + flows @ self._change
         if self.expected is not None:
             self.expected = self.expected + expected_flows @ self._change
@@ -152,18 +157,32 @@ class Replicates:
             pool = counts + self._moved_out[replicates]
         else:
             pool = self.expected[replicates]
-            gains[:, 0] = (pool / np.maximum(counts, 1))[:, self._spreaders]
+            for channel, (state, reach) in enumerate(zip(self._spreaders, self._reach, strict=True)):
+                gains[:, 0, channel] = pool[:, state] / np.maximum(
+                    self._total(state, reach, replicates), 1e-9
+                )
         if self._mechanism.fixed_flow:
             sources = [self._domain.sources[transition] for transition in self._contact]
             gains *= self.states.shape[1] / np.maximum(pool[:, None, sources], 1)
         return gains
 
-    def _expected_flows(self, sums: Floats, multipliers: Floats) -> Floats:
+    def _at_risk(self) -> Floats:
+        """[replicates, transitions] agents that can make each; beside expected counts, their summed risk."""
+        at_risk = self.counts[:, self._domain.sources].astype(float)
+        for transition, risk in self._risks.items() if self.expected is not None else ():
+            at_risk[:, transition] = self._total(self._domain.sources[transition], risk, slice(None))
+        return at_risk
+
+    def _total(self, state: int, weights: Floats, replicates: slice) -> Floats:
+        """[replicates] the weights of the agents in `state`."""
+        totals: Floats = ((self.states[replicates] == state) * weights).sum(axis=1)
+        return totals
+
+    def _expected_flows(self, sums: Floats, at_risk: Floats, multipliers: Floats) -> Floats:
         """[replicates, transitions]: the agents' mean probabilities, applied to the expected counts."""
         sources = self._domain.sources
-        at_risk = self.counts[:, sources]
         usual = self._mechanism.stays[:, 0] * multipliers.mean(axis=1)
-        hazards = np.where(at_risk > 0, sums / np.maximum(at_risk, 1), usual)
+        hazards = np.where(at_risk > 0, sums / np.maximum(at_risk, 1e-9), usual)
         same_source = np.equal.outer(sources, sources)
         hazards /= np.maximum(hazards @ same_source, 1)
         flows: Floats = hazards * (at_risk if self.expected is None else self.expected[:, sources])
@@ -177,7 +196,7 @@ class Replicates:
         return Agents(*(array[replicate] for array in self._everyone))
 
     def _pressed(self, rules: Rules, day: int, replicate: int) -> Agents:
-        """One replicate with its pressure up to date. When the thinning of layers changes, all start afresh."""
+        """One replicate with its pressure up to date. When the thinning changes, all start afresh."""
         before = self._pressed_under
         if before is not None and (len(before.keep) or len(rules.keep)) and before.keep is not rules.keep:
             for array in self._everyone[2:]:

@@ -10,6 +10,7 @@ TAIL = 5
 """Degrees of freedom of the Student t from which log multipliers are drawn."""
 _LASTING = 0.85
 _DAILY_MEMORY = 0.7
+_DAYS_AT_FULL_STRENGTH, _HALF_LIFE = 7, 4
 
 
 class Shocks:
@@ -26,14 +27,16 @@ class Shocks:
         points = Sobol(transitions, rng=np.random.default_rng([seed, origin]))
         even = points.random_base2(max(replicates - 2, 1).bit_length())[: replicates - 1]
         self._lasting = np.vstack([np.zeros(transitions), ndtri(np.clip(even, 1e-4, 1 - 1e-4))])
-        self._passing = self._noise(origin)
+        self._origin, self._passing, self._share = origin, self._noise(origin), _LASTING
 
     def advance(self, day: int) -> None:
+        # A surprise that held for months would compound without bound, so past a week it gives way to noise.
+        self._share = _LASTING * 0.5 ** (max(day - self._origin - _DAYS_AT_FULL_STRENGTH, 0) / _HALF_LIFE)
         self._passing = _DAILY_MEMORY * self._passing + np.sqrt(1 - _DAILY_MEMORY**2) * self._noise(day)
 
     def factors(self, spread: Floats) -> Floats:
         """[replicates, clusters, transitions] for log spreads [clusters, transitions]; their median is 1."""
-        normal = np.sqrt(_LASTING) * self._lasting + np.sqrt(1 - _LASTING) * self._passing
+        normal = np.sqrt(self._share) * self._lasting + np.sqrt(1 - self._share) * self._passing
         shocks = stdtrit(TAIL, ndtr(normal))
         shocks[0] = 0
         factors: Floats = np.exp(np.clip(shocks[:, None, :] * spread, -4, 3))

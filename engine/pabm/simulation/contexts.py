@@ -58,7 +58,7 @@ class Contexts:
         reproduction: float | None = None,
         events_on: date | None = None,
     ) -> list[ClusterContext]:
-        """Counts are [clusters, states] and `base` is [clusters, transitions]. A nowcast times events earlier."""
+        """Counts are [clusters, states], `base` [clusters, transitions]. A nowcast gives `events_on`."""
         domain = self._domain
         timed = time_events(domain, events, events_on or today, self._evidence_days, self._tracks.day_weights)
 

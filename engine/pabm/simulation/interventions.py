@@ -48,15 +48,19 @@ class Interventions:
             self._measures = (active, self._combine([self._declared[index] for index in active]))
         return self._measures[1]
 
-    def move_agents(self, replicates: Replicates, day: int, today: date, yesterday: date) -> None:
-        """On the morning of `day`. A move dated on a day without trading happens on the next with it."""
-        states = self._population.domain.state_names
+    def move_agents(self, replicates: Replicates, day: int, today: date, yesterday: date) -> bool:
+        """Make the moves due on the morning of `day`, and say if there were any.
+
+        One that is dated on a day without trading happens on the next with it.
+        """
+        states, any_due = self._population.domain.state_names, False
         for index, move in enumerate(self._declared):
             if not isinstance(move, MoveAgents):
                 continue
             first = move.start <= today and (yesterday < move.start or day == 1)
             if not (first or move.applies_on(today)):
                 continue
+            any_due = True
             source, target, chosen = (
                 states.index(move.from_state),
                 states.index(move.to_state),
@@ -67,6 +71,7 @@ class Interventions:
                 draws = uniforms(self._seed, replicate, day, Purpose.INTERVENTION + index, agents)
                 moved = np.argsort(draws)[: move.count] if move.share is None else draws < move.share
                 replicates.move(replicate, agents[moved], source, target, day)
+        return any_due
 
     def _combine(self, active: list[Intervention]) -> Measures:
         domain, layers, clusters = self._population.domain, self._population.network.layers, self._rules.group

@@ -161,9 +161,7 @@ class DayLoop:
         )
         shares = dict(zip(fit.mechanism.routes, fit.exposure_shares.tolist(), strict=True))
         if fit.people_per_agent > 1:
-            run.note(
-                "An agent stands for several people here, as many as the reported counts require at each origin."
-            )
+            run.note("An agent stands for several people, as many as the counts require at each origin.")
         record = Origin(origin, fit.mechanism, shares, trials, reproduction=fit.reproduction())
         return Window(run, fit, clustering, pathways, self._reasoner, self._progress), record
 

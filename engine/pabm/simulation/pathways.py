@@ -17,8 +17,6 @@ from pabm.settings.model import Settings
 from pabm.symbolic.events import novelty
 from pabm.symbolic.team import SymbolicEstimate
 
-_LONGEST_GROWTH_OF_DOUBT = 4
-
 
 class Pathways:
     """Takes the days after the ledger in order. A day's lead is its number among them, from 1."""
@@ -68,10 +66,9 @@ class Pathways:
         return stored_weights(self._neural.net, self._fusion.net)
 
     def _neural_estimate(self) -> tuple[Floats, Floats]:
-        # Simulated days are no evidence, so the uncertainty stays that of the origin, and grows.
-        growth = min(max(self.lead / LEADS, 1), _LONGEST_GROWTH_OF_DOUBT) ** 0.5
+        # Simulated days are no evidence, so the uncertainty stays that of the origin.
         multipliers = self._multipliers[min(self.lead - self._read_up_to, LEADS) - 1]
-        return multipliers, self._uncertainty[min(self.lead, LEADS) - 1] * growth
+        return multipliers, self._uncertainty[min(self.lead, LEADS) - 1]
 
     def _read(self, days: list[Hazards]) -> None:
         """Only ratios to the base rate go in, so the net cannot learn an intervention away."""

@@ -38,9 +38,9 @@ class Changes:
         agents = np.flatnonzero(before != after).astype(np.int32)
         return cls(agents, before[agents], after[agents], np.full(len(agents), cause, np.uint8))
 
-    def then(self, later: "Changes") -> "Changes":
-        names = ("agent", "source", "target", "cause")
-        return Changes(*(np.concatenate([getattr(self, name), getattr(later, name)]) for name in names))
+    @classmethod
+    def joined(cls, parts: "list[Changes]") -> "Changes":
+        return cls(**{name: np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])})
 
     def __len__(self) -> int:
         return len(self.agent)

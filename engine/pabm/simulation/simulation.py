@@ -142,10 +142,8 @@ def _dataset_notes(dataset: Dataset) -> list[str]:
     info = dataset.info
     notes = {
         "The data is synthetic.": info.synthetic,
-        "This cohort is a reconstruction: its members and their exposure dates are known only in hindsight.": (
-            info.reconstruction
-        ),
-        f"The last {info.incomplete_days} days are incomplete: they are forecast, not fitted.": info.incomplete_days,
+        "This cohort is a reconstruction: members and exposure dates are hindsight.": info.reconstruction,
+        f"The last {info.incomplete_days} days are incomplete, so they are not fitted.": info.incomplete_days,
         "There are no observations, so the run uses the domain's own rates.": info.evidence == "none",
     }
     return [note for note, applies in notes.items() if applies]

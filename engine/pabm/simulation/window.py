@@ -107,9 +107,9 @@ class Window:
     def step(self, day: int, recorded: Snapshot | None = None) -> Snapshot:
         """One turn of Algorithm 1. With `recorded`, that day's hazards are used again and nobody is asked."""
         replicates, today = self.replicates, self._run.dates[day]
-        changes = self._changes_since_shown(Cause.RESET)
-        self._interventions.move_agents(replicates, day, today.date(), self._run.dates[day - 1].date())
-        changes = changes.then(self._changes_since_shown(Cause.INTERVENTION))
+        changes = [self._changes_since_shown(Cause.RESET)] if day == self.fit.day + 1 else []
+        if self._interventions.move_agents(replicates, day, today.date(), self._run.dates[day - 1].date()):
+            changes.append(self._changes_since_shown(Cause.INTERVENTION))
 
         measures = self._interventions.on(today.date())
         rules = measures.rules
@@ -128,7 +128,7 @@ class Window:
         self.pathways.record(decision.hazards)
 
         self._shocks.advance(day)
-        drawn = decision.hazards.fused * self._shocks.factors(decision.hazards.spread)
+        drawn = decision.hazards.fused * self._shocks.factors(decision.hazards.spread * self.fit.shock_scales)
         multipliers = np.ascontiguousarray(drawn[:, measures.cluster_of] * measures.factors)
         if self.first_exits is not None:
             self.first_exits.add(rules, day, multipliers)
@@ -144,7 +144,7 @@ class Window:
             counts=replicates.counts.astype(np.int32),
             flows=outcome.flows.astype(np.int32),
             cluster_counts=self._cluster_counts[-1],
-            changes=changes.then(sampled),
+            changes=Changes.joined([*changes, sampled]),
             observed=self.fit.observed_counts(self._run.dataset, day),
             people_per_agent=self.fit.people_per_agent,
             series=self.forecaster.add(today, replicates, outcome),
@@ -179,7 +179,7 @@ class Window:
         return Decision(decision.hazards, (*decision.exchanges, *log), rows, factors)
 
     def _ask_about_unseen_days(self) -> tuple[Hazards, ...]:
-        """One symbolic answer, for the middle of the reporting lag, is fused with the net's for each day of it."""
+        """One symbolic answer, for the middle of the reporting lag, meets the net's for each of its days."""
         lag, day = self.fit.ledger.lag, self.fit.day + 1
         if not lag:
             return ()

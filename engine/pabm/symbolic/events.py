@@ -17,7 +17,7 @@ _DAYS_OF_MEMORY = 28
 def time_events(
     domain: Domain, events: Sequence[Event], today: date, evidence_days: Ints, day_weights: Floats
 ) -> tuple[TimedEvent, ...]:
-    """`evidence_days` are the ordinals of the days whose transitions the recent level weighs by `day_weights`."""
+    """`evidence_days` are the ordinals of the days that the recent level weighs by `day_weights`."""
     timed = []
     days = np.r_[evidence_days, today.toordinal()]
     for event in events:

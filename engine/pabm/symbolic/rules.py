@@ -40,7 +40,7 @@ def _estimate(question: Question) -> Answer:
         return Answer(
             "The rules leave an agent's own risk as it is.", NAME, dict.fromkeys(question.transitions, 1.0)
         )
-    # Events and domain-wide mechanisms are the MetaAgent's brief; without one, only the agent's own track is left.
+    # Events and domain-wide mechanisms come with the MetaAgent's brief, as in Table 5.
     shared = _event_effects(context) if question.summary else []
     doubted = len(shared)
     if question.summary:
@@ -55,7 +55,8 @@ def _estimate(question: Question) -> Answer:
         doubt = sum(
             (_EVENT_DOUBT * e.log_factor) ** 2 for e in shared[:doubted] if e.transition == transition
         )
-        variances[transition] = context.tracks[transition].uncertainty ** 2 * math.sqrt(context.lead) + doubt
+        track = context.tracks[transition]
+        variances[transition] = (track.uncertainty * min(context.lead, 14) ** track.doubt_growth) ** 2 + doubt
     # One figure has to serve all of an agent's transitions, so the likelier ones count for more.
     weights = {transition: context.base_rates[transition] + 1e-9 for transition in variances}
     variance = sum(weights[name] * variances[name] for name in variances) / sum(weights.values())

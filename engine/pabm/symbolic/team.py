@@ -93,8 +93,8 @@ def _ask(reasoner: Reasoner, questions: list[Question], progress: Progress) -> l
         ]
         if not all(0 <= number < math.inf for number in numbers):
             raise InputError(
-                f"The reasoner {answer.reasoner!r} must give a finite uncertainty and a finite multiplier, none "
-                f"negative, for each of {', '.join(question.transitions)}; it gave {dict(answer.multipliers)}."
+                f"The reasoner {answer.reasoner!r} must give a finite uncertainty and multiplier, none "
+                f"negative, for {', '.join(question.transitions)}; it gave {dict(answer.multipliers)}."
             )
     return answers
 

@@ -12,6 +12,8 @@ from pabm.domains.ledger import LOOKBACK, Ledger, cluster_offsets, log_ratio, re
 _PRIOR_EVENTS = 2.0
 _UNCERTAINTY_WITHOUT_EVIDENCE = 0.15
 _SMALLEST_NOISE = 0.05**2
+_SCALE_PER_DEVIATION = 0.75
+"""Uncertainty is the scale of a heavy-tailed t, which is less than its standard deviation."""
 _TREND_HALF_LIFE = 5
 _TREND_PRIOR_DEVIATION = 0.03
 
@@ -45,7 +47,7 @@ def read_tracks(ledger: Ledger, memory: Memory, clusters: int) -> Tracks:
     recent = np.broadcast_to(ledger.events[-7:].sum(axis=0) * ledger.events.shape[1] / clusters, shape)
     by_cluster = [
         [
-            Track(*track, memory.persistence)
+            Track(*track, memory.persistence, memory.doubt_growth)
             for track in np.c_[level[c], trend, uncertainty, recent[c]].tolist()
         ]
         for c in range(clusters)
@@ -73,4 +75,4 @@ def _uncertainty(misses: Floats, precision: Floats, noise: Floats) -> Floats:
     excess: Floats = np.maximum(
         squared - (weights * noise).sum(axis=0) / total, squared * (0.2 + 0.8 / total)
     )
-    return np.sqrt(excess) + 0.01
+    return _SCALE_PER_DEVIATION * np.sqrt(excess) + 0.004

@@ -43,7 +43,7 @@ class AttentionModel:
         known = series.dropna().to_numpy()
         offset = 1.0 if not known.any() or known.max() >= 10 or (known % 1 == 0).all() else known.mean() / 100
         logs = np.log(series.to_numpy() + offset)
-        weekday = np.zeros(WEEK) if weekly else weekday_effects(logs, series.index.dayofweek.to_numpy())
+        weekday = np.zeros(WEEK) if weekly else weekday_effects(logs, series.index.day_of_week.to_numpy())
         levels = _levels(series, offset, weekday, weekly)
         recent = np.median(levels[-LOOKBACK:])
         burst = max(recent, levels[-2:].max()) / (_HIGHEST_SHARE / _USUAL_SHARE) ** (1 / _ELASTICITY)
@@ -81,7 +81,7 @@ class AttentionModel:
             interested = np.tile(shares[:, _INTERESTED], draws_per_replicate(len(shares)))
             level = self.usual_level * (interested / _USUAL_SHARE) ** (1 / _ELASTICITY)
             # The pathways' spread holds the day-to-day noise; this only smooths between replicates.
-            logs = self.weekday[date.dayofweek] + 0.02 * rng.standard_normal(len(level))
+            logs = self.weekday[date.day_of_week] + 0.02 * rng.standard_normal(len(level))
             values: Floats = np.maximum(level * np.exp(logs) - self.offset, 0)
             return values
 
@@ -96,5 +96,5 @@ class AttentionModel:
 def _levels(series: pd.Series, offset: float, weekday: Floats, weekly: bool) -> Floats:
     """[days] the signal plus `offset`, free of the weekday cycle and with no gaps."""
     values = over_own_week(series.to_numpy()) if weekly else series.to_numpy()
-    levels = (np.maximum(values, 0) + offset) / np.exp(weekday[series.index.dayofweek])
+    levels = (np.maximum(values, 0) + offset) / np.exp(weekday[series.index.day_of_week])
     return np.maximum(carried_forward(levels), offset / 10)

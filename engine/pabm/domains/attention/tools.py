@@ -99,7 +99,9 @@ ATTENTION_KIT = Kit(
     regime=_regime,
     signals=("news",),
     attributes=("age", "topic_affinity", "activity"),
-    memory=Memory("attention", half_life=2, persistence=0.95, trend=0.0),
+    memory=Memory(
+        "attention", half_life=2, persistence=0.95, trend=0.0, doubt_growth=0.08, lasting_spread=0.8
+    ),
     signal_model=lambda series, settings, weekly: AttentionModel.fit(ATTENTION, series, weekly),
     series_label="Attention signal",
 )

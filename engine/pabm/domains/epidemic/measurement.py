@@ -38,7 +38,7 @@ class ReportModel:
         unconfirmed = survival(confirming)
         if weekly:
             return cls(unconfirmed, infectious, True, np.ones(WEEK), _WEEKLY_NOISE)
-        effects = np.exp(weekday_effects(np.log(series.to_numpy() + 1), series.index.dayofweek.to_numpy()))
+        effects = np.exp(weekday_effects(np.log(series.to_numpy() + 1), series.index.day_of_week.to_numpy()))
         model = cls(unconfirmed, infectious, False, effects / effects.mean(), 0.0)
         return cls(unconfirmed, infectious, False, model.weekday, _reporting_noise(*model.reports(series)))
 
@@ -52,7 +52,7 @@ class ReportModel:
         counts = series.to_numpy()
         if self.weekly:
             return carried_forward(over_own_week(counts) / WEEK)
-        factors = self.weekday[series.index.dayofweek]
+        factors = self.weekday[series.index.day_of_week]
         return np.where(np.isfinite(counts), counts, carried_forward(counts / factors) * factors)
 
     def base_exposures(self, series: pd.Series) -> Floats:
@@ -70,7 +70,7 @@ class ReportModel:
         exposures = self.base_exposures(series)
         delay = np.r_[0, -np.diff(self.unconfirmed)]
         expected = np.convolve(exposures, delay)[MEMORY_DAYS : len(exposures)]
-        expected = expected * self.weekday[series.index.dayofweek]
+        expected = expected * self.weekday[series.index.day_of_week]
         counts = series.to_numpy()
         if self.weekly:
             weeks = np.convolve(expected, np.ones(WEEK))[: len(counts)]
@@ -83,7 +83,7 @@ class ReportModel:
         reported, base = self.reports(series)
         events, expected = np.zeros((2, len(base), 1, transitions))
         events[:, 0, exposure], expected[:, 0, exposure] = reported, base
-        cases = self.daily_cases(series) / self.weekday[series.index.dayofweek]
+        cases = self.daily_cases(series) / self.weekday[series.index.day_of_week]
         known = np.where(base > 0, cases[-len(base) :], np.nan)
         return Ledger(
             events, expected, known, np.zeros((len(base), states)), self.noise, self.lag, self.weekly
@@ -93,7 +93,7 @@ class ReportModel:
         def reported(date: pd.Timestamp, shares: Floats, flows: Floats) -> Floats:
             due = np.tile(flows[:, confirmation], draws_per_replicate(len(flows)))
             slips = np.clip(np.sqrt(self.noise) * rng.standard_t(_NOISE_TAIL, len(due)), -3, 2)
-            return rng.poisson(due * self.weekday[date.dayofweek] * np.exp(slips)).astype(float)
+            return rng.poisson(due * self.weekday[date.day_of_week] * np.exp(slips)).astype(float)
 
         return reported
 

@@ -1,0 +1,124 @@
+from datetime import timedelta
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pabm
+from pabm.data.importers.options import import_options
+from pabm.data.importers.pipeline import import_file
+from pabm.domains.stays import exit_probabilities, survival
+from pabm.evidence.observer import Observer
+from tests.support.runs import START, latest_forecast, quick, series_dataset
+
+NOISE = np.exp(np.random.default_rng(0).normal(0, 0.05, 70))
+
+
+def test_incomplete_last_days_are_forecast_through_and_not_fitted():
+    dataset = series_dataset([100] * 37 + [85, 60, 30], incomplete_days=3)
+    run = pabm.simulate(dataset, quick("latest_only=true", "replicates=33"))
+    assert run.forecasts[-1].origin == 36
+    assert run.forecasts[-1].quantiles["new_confirmed"][:, 11] == pytest.approx(100, rel=0.1)
+
+
+def test_unknown_days_are_not_zeros():
+    counts = 200 * NOISE[:56]
+    counts[40:52] = np.nan
+    assert latest_forecast(series_dataset(counts), "new_confirmed")[:, 1] == pytest.approx(200, rel=0.15)
+
+
+def test_weekly_counts_are_fitted_and_forecast_as_sums():
+    counts = np.full(56, np.nan)
+    counts[6::7] = 700
+    run = pabm.simulate(series_dataset(counts, interval="week"), quick("replicates=33"))
+    assert run.forecasts[-1].quantiles["new_confirmed_week"][0, 11] == pytest.approx(700, rel=0.12)
+    assert "new_confirmed" not in set(pabm.table(run, "forecasts")["target"])
+
+
+def test_an_agent_stands_for_several_people_when_counts_are_large():
+    run = pabm.simulate(series_dataset(30_000 * NOISE[:40]), quick("latest_only=true", "replicates=33"))
+    low, median, high = run.forecasts[-1].quantiles["new_confirmed_week"][0, [2, 11, 20]]
+    assert low < 210_000 < high
+    assert median == pytest.approx(210_000, rel=0.12)
+    assert run.snapshots[-1].people_per_agent > 100
+    assert any("stands for" in note for note in run.notes)
+
+
+def test_the_weekday_cycle_is_forecast():
+    week = np.array([1.2, 1.2, 1.2, 1.1, 1.1, 0.7, 0.5])
+    medians = latest_forecast(series_dataset(400 * np.tile(week, 8) * NOISE[:56]), "new_confirmed")[:, 1]
+    assert medians == pytest.approx(400 * week, rel=0.15)
+
+
+def test_growth_goes_on_and_an_announced_restriction_slows_it():
+    counts = 20 * 1.05 ** np.arange(42) * NOISE[:42]
+    lockdown = pabm.Event(
+        start=(START + timedelta(42)).date(), announced=START.date(), kind="restriction", strength=1
+    )
+    free, locked = (
+        pabm.simulate(series_dataset(counts, events=events), quick("latest_only=true", "days=56"))
+        .snapshots[-1]
+        .series[11]
+        for events in ((), (lockdown,))
+    )
+    assert free > 1.2 * counts[-1]
+    assert locked < 0.7 * free
+
+
+def renewal_outbreak(reproduction, seed):
+    """Counts from cases that each infect R_t others, followed one by one through the default periods."""
+    rng, days = np.random.default_rng(seed), len(reproduction)
+    delay, stay = (-np.diff(survival(exit_probabilities(mean, 4)))[:40] for mean in (5, 6))
+    reported, infectious = np.zeros((2, days + 130), int)
+    for day in range(days + 30):
+        force = 80 if day < 30 else reproduction[day - 30] * infectious[day - 1] / 6
+        for wait in 1 + rng.choice(40, rng.poisson(force), p=delay / delay.sum()):
+            reported[day + wait] += 1
+        for length in 1 + rng.choice(40, reported[day], p=stay / stay.sum()):
+            infectious[day : day + length] += 1
+    return reported[30 : 30 + days]
+
+
+def test_the_estimate_of_r_t_follows_a_known_one_and_its_band_covers_it():
+    day, covered = np.arange(70), []
+    for seed, truth in enumerate((1.1 + 0.4 * np.cos(day / 11), np.interp(day, [30, 44], [1.5, 0.7]))):
+        run = pabm.simulate(series_dataset(renewal_outbreak(truth, seed)), quick("latest_only=true"))
+        rows = pabm.table(run, "rt").query("kind != 'forecast'")
+        actual = truth[(rows["date"] - START).dt.days]
+        assert len(rows) > 50
+        assert np.abs(rows["q50"] - actual).mean() < 0.09
+        assert (rows["q95"] / rows["q05"]).median() < 1.4
+        assert (rows["p_above_1"][(actual > 1.25) & (rows["kind"] == "estimate")] > 0.9).all()
+        covered += list((rows["q05"] <= actual) & (actual <= rows["q95"]))
+    assert np.mean(covered) >= 0.85
+
+
+@pytest.fixture
+def listed(tmp_path):
+    rows = {
+        "id": ["a", "b", "c"],
+        "confirmed": ["2021-03-01", "2021-03-04", "2021-03-30"],
+        "age": [101, 102, 103],
+    }
+    pd.DataFrame(rows | {"infector": ["", "a", ""]}).to_csv(tmp_path / "cases.csv", index=False)
+    return import_file(tmp_path / "cases.csv", import_options({"kind": "cases", "agents": 500}))
+
+
+def test_a_case_takes_over_an_agent_next_to_its_infector_on_the_day_of_its_report(listed):
+    observer = Observer(listed, quick())
+    assert sorted(observer.population(2).agents["age"])[-2:][1] == 101
+    known = observer.population(3)
+    first, second = (int(np.flatnonzero(known.agents["age"] == age)[0]) for age in (101, 102))
+    assert listed.network.adjacency()[first, second] > 0
+    traced = known.network.select(known.network.layer == known.network.layers.index("traced"))
+    assert {*traced.source, *traced.target} == {first, second}
+
+
+def test_with_no_recovery_column_cases_recover_by_the_infectious_period(listed):
+    def recovered(days):
+        fit = Observer(listed, quick(f"disease.infectious_days={days}")).fit(
+            14, np.zeros(500, np.uint8), pabm.Progress()
+        )
+        return (fit.states(None)[0] == 3).sum()
+
+    assert (recovered(3), recovered(60)) == (2, 0)

@@ -1,0 +1,59 @@
+from datetime import date
+
+import pytest
+
+import pabm
+from pabm.settings.loading import change_settings, settings_toml
+
+FILE = """
+seed = 4
+[llm]
+model = "small"
+[[interventions]]
+kind = "scale_hazard"
+transition = "S->E"
+factor = 0.3
+start = 2020-03-10
+"""
+
+
+@pytest.fixture
+def stored(tmp_path):
+    (tmp_path / "settings.toml").write_text(FILE)
+    return tmp_path / "settings.toml"
+
+
+def test_overrides_go_on_top_of_the_file(stored):
+    settings = pabm.load_settings(stored, ["llm.model=1.5", "latest_only=true", "interventions.0.factor=0.6"])
+    assert (settings.seed, settings.llm.model, settings.latest_only) == (4, "1.5", True)
+    assert settings.interventions == (pabm.ScaleHazard(transition="S->E", factor=0.6, start=date(2020, 3, 10)),)
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("replicats=3", "did you mean 'replicates'"),
+        ("llm.modle=x", "did you mean 'model'"),
+        ("replicates=10001", "replicates"),
+        ("days=soon", "days"),
+        ("seed", "KEY=VALUE"),
+        ("seed.x=1", "seed"),
+        ("events=[{", "TOML"),
+    ],
+)
+def test_a_bad_setting_is_named(override, message):
+    with pytest.raises(pabm.InputError, match=message):
+        pabm.load_settings(None, [override])
+
+
+def test_the_paper_preset_supplies_only_what_was_left_out():
+    settings = change_settings(pabm.load_settings(None, ["symbolic.alpha=0.1"]), {"preset": "paper"})
+    assert (settings.neural.size, settings.symbolic.alpha, settings.llm.reuse) == ("paper", 0.1, False)
+    assert change_settings(settings, {"preset": "default"}).neural.size == "compact"
+
+
+@pytest.mark.parametrize("overrides", [[], ["preset=paper", "symbolic.alpha=0"], ["exposure_shares.work=0.3"]])
+def test_settings_written_as_toml_read_back_equal(stored, overrides):
+    settings = pabm.load_settings(stored, overrides)
+    stored.write_text(settings_toml(settings))
+    assert pabm.load_settings(stored).model_dump() == settings.model_dump()

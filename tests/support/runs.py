@@ -1,0 +1,60 @@
+"""Small datasets of each kind of evidence, and settings under which they run in a moment."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+import pabm
+from pabm.data.dataset import Dataset
+from pabm.data.info import DatasetInfo
+from pabm.data.synthesis import synthesise_population
+from pabm.domains.registry import load_domain
+from pabm_datasets.examples import make_example
+
+START = pd.Timestamp("2021-03-01")
+
+
+def quick(*overrides):
+    return pabm.load_settings(None, ["anchor.method=single", "replicates=9", "threads=1", *overrides])
+
+
+@cache
+def outbreak():
+    return make_example("outbreak", agents=600)
+
+
+@cache
+def outbreak_run():
+    return pabm.simulate(outbreak(), quick("anchor.method=kmeans", "days=50"))
+
+
+@cache
+def population(domain, size):
+    return synthesise_population(load_domain(domain), size, 0)
+
+
+def series_dataset(values, domain="epidemic", size=None, events=(), **info):
+    size = size or {"epidemic": 10_000, "attention": 250, "finance": 100}[domain]
+    dates = pd.date_range(START, periods=len(values), freq="B" if domain == "finance" else "D", name="date")
+    evidence = "reports" if domain == "epidemic" else "signal"
+    return Dataset(
+        DatasetInfo(name="Made up", domain=domain, evidence=evidence, start=START.date(), **info),
+        load_domain(domain),
+        *population(domain, size),
+        pd.DataFrame({"value": np.array(values, float)}, dates),
+        tuple(events),
+    )
+
+
+def latest_forecast(dataset, target, *overrides):
+    """[horizon, 3]: the 5%, 50% and 95% quantiles from the last observed day."""
+    run = pabm.simulate(dataset, quick("latest_only=true", "replicates=33", *overrides))
+    return run.forecasts[-1].quantiles[target][:, [2, 11, 20]]
+
+
+def forecast_from(run, day):
+    table = pabm.table(run, "forecasts")
+    rows = table[table["reference_date"] == run.dates[day].date()].reset_index(drop=True)
+    assert len(rows)
+    return rows
