@@ -33,7 +33,10 @@ def write_graphml(run: Run, path: Path, day: int, progress: Progress) -> None:
         ),
         state=pd.Categorical.from_codes(run.states_on(day), run.dataset.domain.state_names),
     )
-    nodes = own.join(known.agents.drop(columns="agent"), rsuffix="_attribute")
+    attributes = known.agents.drop(columns="agent").rename(
+        columns={name: f"{name}_attribute" for name in own}
+    )
+    nodes = pd.concat([own, attributes], axis=1)
     graph = nx.MultiGraph(
         name=_plain(info.name),
         date=snapshot.date.isoformat(),

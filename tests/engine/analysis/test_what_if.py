@@ -1,0 +1,125 @@
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+
+import pabm
+from pabm.analysis.branches import WhatIf, keep_scenario, pairs_of, remove_scenario, run_what_if
+from pabm.analysis.wording import describe_changes, exposure_on, verdict
+from pabm_datasets.examples import make_example
+from tests.support.keeping import FORMULA, assert_equal, assert_same_run, awkward, finished, settings
+from tests.support.runs import series_dataset
+
+PROGRESS = pabm.Progress()
+
+
+def branched(run, day, **changes):
+    return pabm.Simulation(pabm.branch(run, day, **changes)).finish()
+
+
+@pytest.mark.parametrize("kind", ["histories", "counts", "signal"])
+def test_a_branch_with_no_change_equals_its_baseline(kind):
+    run = finished(kind)
+    day = run.schedule.free_from + 1
+    idle = pabm.ScaleHazard(
+        transition=run.dataset.domain.transition_names[0], factor=1, start=run.dates[day + 1].date()
+    )
+    scenario = branched(run, day, days=len(run.snapshots) - day - 1, interventions=[idle])
+    assert_same_run(scenario, run)
+    assert not pabm.compare(run, scenario)[["difference", "q05", "q95"]].any(axis=None)
+
+
+def test_a_branch_is_its_baseline_until_the_change_starts():
+    run = finished("histories")
+    stop = pabm.ScaleHazard(transition="S->E", factor=0, start=run.dates[24].date())
+    baseline, scenario = run_what_if(run, WhatIf(20, 8, [stop]), PROGRESS)
+    # Simulated on its own from the branch's day, and not from the eve of the change.
+    apart = branched(run, 20, days=8, interventions=[stop])
+    assert_equal(apart.snapshots, scenario.snapshots)
+    assert_equal(apart.snapshots[:24], baseline.snapshots[:24])
+    rows = pabm.compare(baseline, scenario).set_index("measure")
+    infections = sum(snapshot.flows[:, 0] for snapshot in baseline.snapshots[24:])
+    assert rows.loc["Cases averted", "difference"] == np.median(infections) > 0
+    assert rows.loc["Cases averted", "q95"] == np.quantile(infections, 0.95)
+    assert rows.loc["New infections", ["scenario", "start", "end"]].tolist() == [0, *run.dates[[24, 28]]]
+    peaks = np.array([snapshot.counts[:, 2] for snapshot in baseline.snapshots[24:]])
+    assert rows.loc["Peak size: Infected", "baseline"] == np.median(peaks.max(axis=0))
+    assert rows.loc["Peak day: Infected", "baseline"] == np.median(peaks.argmax(axis=0)) + 1
+
+
+def test_an_event_acts_through_the_symbolic_pathway_once_it_is_announced():
+    run = finished("none")
+    order = pabm.Event(start=run.dates[4].date(), kind="restriction", strength=1)
+    baseline, scenario = run_what_if(run, WhatIf(1, 8, events=[order]), PROGRESS)
+    assert_equal(scenario.snapshots[:4], baseline.snapshots[:4])
+    assert (scenario.snapshots[7].hazards.symbolic < 0.8 * baseline.snapshots[7].hazards.symbolic)[:, 0].all()
+
+
+@cache
+def large(kind):
+    if kind == "histories":
+        dataset = make_example("outbreak", agents=6_000).as_of(20)
+    else:
+        dataset = series_dataset([400] * 21, size=20_000)
+    return pabm.simulate(dataset, settings("days=21", "replicates=9", "anchor.method=single"))
+
+
+@pytest.mark.parametrize("kind", ["histories", "reports"])
+def test_closing_a_layer_with_30_percent_of_exposure_averts_30_percent_and_two_closures_more(kind):
+    run = large(kind)
+    work, home = (
+        pabm.ThinLayer(layer=name, factor=0, start=run.dates[21].date()) for name in ("work", "household")
+    )
+    question = WhatIf(20, 14, [work], exposure_shares={"work": 0.3})
+    baseline, one = run_what_if(run, question, PROGRESS)
+    _, two = run_what_if(run, replace(question, interventions=[work, home]), PROGRESS)
+    before, after = (np.array([s.flows[:, 0].sum() for s in each.snapshots[21:]]) for each in (baseline, one))
+    assert after[0] / before[0] == pytest.approx(0.7, abs=0.06)
+    assert (after / before).max() < 0.8
+    first, second = (pabm.compare(baseline, each).iloc[0] for each in (one, two))
+    assert 0 < first.q05 < first.difference < second.difference
+    assert exposure_on(one, 20).shares["work"] == pytest.approx(0.3, abs=0.03)
+    assert exposure_on(one, 20).basis.startswith("Set by you")
+    assert exposure_on(run, 20).basis.startswith("Measured" if kind == "histories" else "Assumed")
+
+
+def test_differences_are_in_people_where_an_agent_stands_for_several():
+    run = finished("counts")
+    day, scale = run.schedule.free_from, run.snapshots[-1].people_per_agent
+    seeding = pabm.MoveAgents(from_state="S", to_state="I", count=500, start=run.dates[day + 1].date())
+    rows = pabm.compare(*run_what_if(run, WhatIf(day, 1, [seeding]), PROGRESS)).set_index("measure")
+    assert scale > 10
+    assert rows.loc["Peak size: Infected", "difference"] == pytest.approx(500 * scale, rel=0.1)
+
+
+def test_scenarios_share_a_baseline_that_goes_with_the_last_of_them():
+    run = awkward()
+    first, second = pairs_of(run)
+    assert first.baseline is second.baseline
+    assert describe_changes(first) == [f"Close the <b>x</b> layer from {run.dates[5].day} Jan 2025"]
+    assert verdict(first).startswith(f"{FORMULA}: ")
+    again = run_what_if(run, WhatIf.behind(run, first), PROGRESS)
+    assert again[0] is first.baseline
+    assert_equal(again[1].snapshots, first.scenario.snapshots)
+    keep_scenario(run, first.name, again[1], again[0])
+    remove_scenario(run, second.name)
+    assert len(run.scenarios) == 2
+    remove_scenario(run, first.name)
+    assert not run.scenarios
+
+
+def test_questions_that_cannot_be_answered_are_refused_before_any_work():
+    run = finished("histories")
+    for start, layer, message in (
+        (31, "work", "after the branch ends"),
+        (20, "work", "Start on"),
+        (21, "gym", "gym"),
+    ):
+        change = pabm.ThinLayer(layer=layer, factor=0, start=run.dates[start].date())
+        with pytest.raises(pabm.InputError, match=message):
+            WhatIf(20, 10, [change]).baseline(run)
+    with pytest.raises(pabm.InputError, match="do not share their random draws"):
+        pabm.compare(run, pabm.branch(run, 20))
+    with pytest.raises(pabm.InputError, match="Finish both"):
+        pabm.compare(pabm.branch(run, 20), pabm.branch(run, 20))

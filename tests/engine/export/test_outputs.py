@@ -1,0 +1,139 @@
+import io
+import shlex
+from dataclasses import replace
+from datetime import date
+from xml.etree import ElementTree
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+from matplotlib.colors import to_rgb
+from PIL import Image
+
+import pabm
+from pabm.domains.registry import load_domain
+from pabm.export import report
+from pabm.export.command import reproducing_command
+from pabm.export.figures import figure_names, graph, render_figure, save_figure, scenarios, style, timelines
+from pabm.export.figures.animation import write_animation
+from pabm.export.graphml import write_graphml
+from pabm.export.outputs import write_table
+from pabm.export.palette import cluster_colours, state_colours
+from tests.support.keeping import FORMULA, MARKUP, awkward, finished
+
+PROGRESS = pabm.Progress()
+
+
+@pytest.mark.parametrize("dark", [False, True])
+def test_no_two_states_or_clusters_share_a_colour(dark):
+    assert len(set(cluster_colours(32, dark))) == 32
+    assert cluster_colours(32, dark)[:3] == cluster_colours(3, dark)
+    for domain in map(load_domain, ("epidemic", "finance", "attention", "sirs", "adoption")):
+        assert len(set(state_colours(domain, dark))) == len(domain.states)
+
+
+def test_each_run_offers_the_figures_that_it_can_fill():
+    assert figure_names(finished("signal")) == ["curves", "series", "regimes", "fusion", "graph"]
+    assert figure_names(awkward()) == ["curves", "series", "rt", "fusion", "graph", "scenarios"]
+    with pytest.raises(pabm.InputError, match="no figure 'rt'"):
+        render_figure(finished("signal"), "rt")
+
+
+def test_figures_draw_the_runs_own_numbers():
+    run = finished("signal")
+    with style.paper_style():
+        closes = timelines.series(run).axes[0].lines[0].get_ydata()
+        bars = timelines.regimes(run).axes[0].containers
+        overlay = scenarios.overlay(awkward())
+    np.testing.assert_array_equal(closes[:10], run.dataset.values)
+    assert [stack[-1].get_height() for stack in bars] == pytest.approx(run.snapshots[-1].series)
+    closed = awkward().scenarios[FORMULA]
+    assert overlay.axes[0].lines[1].get_ydata()[-1] == np.median(closed.snapshots[-1].counts[:, 2])
+
+
+def test_figures_are_saved_by_their_ending_and_take_no_name_for_mathematics(tmp_path):
+    save_figure(awkward(), "scenarios", tmp_path / "a.SVG")
+    assert ElementTree.parse(tmp_path / "a.SVG").getroot().tag.endswith("svg")
+    assert (
+        render_figure(replace(awkward(), snapshots=awkward().snapshots[:1]), "fusion", "pdf")[:4] == b"%PDF"
+    )
+    with pytest.raises(pabm.InputError, match=r"\.png, \.svg or \.pdf"):
+        save_figure(awkward(), "curves", tmp_path / "a.jpg")
+
+
+def test_a_large_graph_is_merged_into_pixels_of_its_clusters_colours(monkeypatch):
+    monkeypatch.setattr(graph, "_MOST_DOTS", 100)
+    run = finished("counts")
+    with style.paper_style():
+        pixels = graph.contact_graph(run, 5, PROGRESS).axes[0].images[0].get_array().reshape(-1, 4)
+    painted = pixels[pixels[:, 3] > 0, :3]
+    shares = [np.isclose(painted, to_rgb(colour)).all(axis=1).mean() for colour in cluster_colours(2)]
+    assert shares == pytest.approx(np.bincount(run.clustering_on(5).labels) / run.dataset.size, abs=0.03)
+
+
+def test_the_animation_has_a_frame_a_day(tmp_path):
+    write_animation(awkward(), tmp_path / "run.gif", PROGRESS)
+    with Image.open(tmp_path / "run.gif") as animation:
+        assert animation.n_frames == 8
+
+
+def test_graphml_holds_clusters_states_and_awkward_names(tmp_path):
+    run = awkward()
+    write_graphml(run, tmp_path / "graph.graphml", 5, PROGRESS)
+    read = nx.read_graphml(tmp_path / "graph.graphml", force_multigraph=True)
+    nodes = pd.DataFrame([values for _, values in read.nodes(data=True)], list(read))
+    assert nodes.index[:2].tolist() == [FORMULA, MARKUP]
+    assert nodes["state"].tolist() == ["SEIRD"[state] for state in run.states_on(5)]
+    assert nodes["cluster"].tolist() == run.clustering_on(5).labels.tolist()
+    assert set(nodes["state_attribute"]) == {"bell\ufffd"}
+    assert read.number_of_edges() == len(run.dataset.network)
+    assert {layer for *_, layer in read.edges(data="layer")} == set(run.dataset.network.layers)
+
+
+@pytest.mark.parametrize("name", ["comparison", "scenarios"])
+def test_a_name_is_no_formula_in_a_table(name, tmp_path):
+    write_table(awkward(), name, tmp_path / "table.csv", PROGRESS)
+    names = set(pd.read_csv(tmp_path / "table.csv")["name"])
+    assert f"'{FORMULA}" in names
+    assert FORMULA not in names
+
+
+def test_the_report_is_one_file_in_which_names_stay_text(tmp_path, monkeypatch):
+    monkeypatch.setattr(report, "render_figure", lambda run, name, progress: name.encode())
+    scores = pd.read_csv(io.StringIO("model_id,metric,value,std\npabm,wis,12.34,5.67"))
+    report.write_report(awkward(), tmp_path / "report.html", PROGRESS, scores, MARKUP)
+    page = BeautifulSoup((tmp_path / "report.html").read_text(encoding="utf-8"), "html.parser")
+    assert not page.select("b, script, link, a")
+    assert page.h1.text == page.title.text == MARKUP
+    assert [image["src"][:22] for image in page.select("img")] == ["data:image/png;base64,"] * 6
+    wanted = (
+        "12.3 ± 5.67",
+        f"{FORMULA}: ",
+        "Cases averted",
+        "Assumed, not measured",
+        "the rules",
+        "replicates = 4",
+    )
+    assert [
+        text for text in (*wanted, "pabm run", "observations are synthetic") if text not in page.text
+    ] == []
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_the_command_gives_the_same_settings_again(preset, monkeypatch):
+    monkeypatch.setattr("sys.platform", "linux")
+    day, text = date(2020, 3, 1), ' "it\'s"\n$HOME \\ é😀\x7f'
+    settings = pabm.Settings(
+        preset=preset,
+        free_from=day,
+        exposure_shares={"a.b": 1e-7},
+        llm={"model": "1.5", "cache": False, "extra_body": {"a": [1, True]}, "templates": {"meta": text}},
+        interventions=[pabm.MoveAgents(from_state="S", to_state="R", share=0.1, start=day)],
+        events=[pabm.Event(start=day, text=text)],
+    )
+    arguments = shlex.split(reproducing_command(settings, "my data"))
+    assert arguments[:5] == ["pabm", "run", "my data", "--out", "results"]
+    assert set(arguments[5::2]) == {"--set"}
+    assert pabm.load_settings(None, arguments[6::2]) == settings

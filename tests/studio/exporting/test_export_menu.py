@@ -1,0 +1,71 @@
+import pandas as pd
+import pytest
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QWidget
+
+import pabm
+from pabm_studio.exporting.menu import ExportMenu
+from tests.support.keeping import FORMULA, awkward
+from tests.support.tables import assert_same
+
+
+@pytest.fixture
+def menu(qtbot, monkeypatch, tmp_path):
+    window = QWidget()
+    qtbot.addWidget(window)
+    menu = ExportMenu(window)
+
+    def export(action, name):
+        """Chooses `name` in the file dialog, with its last filter."""
+        path = str(tmp_path / name)
+        monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *asked: (path, asked[3].split(";;")[-1]))
+        monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: path)
+        action.trigger()
+        qtbot.waitUntil(lambda: not menu.busy, timeout=60_000)
+
+    menu.export = export
+    yield menu
+    menu.shut_down()
+
+
+def entry(menu, text):
+    return next(action for action in menu.actions() if action.text().startswith(text))
+
+
+def test_nothing_is_offered_without_days(menu):
+    plot_menu = menu.figure_menu("curves")
+    assert not any(action.isEnabled() for action in (*menu.actions(), *plot_menu.actions()))
+    menu.set_run(awkward())
+    assert all(action.isEnabled() for action in (*menu.actions(), *plot_menu.actions()))
+    assert not menu.figure_menu("regimes").actions()[0].isEnabled()
+
+
+def test_files_are_written_for_the_day_shown_and_replace_nothing_unasked(menu, tmp_path):
+    menu.set_run(awkward())
+    menu.set_day(2)
+    (tmp_path / "mine.csv").write_text("mine")
+    menu.export(entry(menu.tables, "Clusters"), "mine")
+    assert (tmp_path / "mine.csv").read_text() == "mine"
+    assert pd.read_csv(tmp_path / "mine (2).csv")["agent"][0] == f"'{FORMULA}"
+    menu.export(menu.graphml, "graph.graphml")
+    assert ">2025-01-08<" in (tmp_path / "graph.graphml").read_text(encoding="utf-8")
+    menu.export(menu.dataset, ".")
+    assert_same(pabm.load_dataset(tmp_path / "dataset"), awkward().dataset)
+    menu.export(entry(menu.figures, "Observed"), "figure")
+    assert (tmp_path / "figure.pdf").read_bytes()[:4] == b"%PDF"
+
+
+def test_a_figure_and_the_command_reach_the_clipboard(menu):
+    menu.set_run(awkward(), "outbreak")
+    menu.export(entry(menu.figure_menu("series"), "Copy"), "")
+    assert QApplication.clipboard().image().width() == 1440
+    menu.command.trigger()
+    box = menu.parent().findChild(QMessageBox)
+    next(button for button in box.buttons() if button.text() == "Copy").click()
+    assert QApplication.clipboard().text().startswith("pabm run outbreak --out results --set replicates=4")
+
+
+def test_a_place_that_cannot_be_written_is_reported(menu, tmp_path):
+    menu.set_run(awkward())
+    (tmp_path / "file").touch()
+    menu.export(menu.reasoning, "file/log.jsonl")
+    assert "Cannot write" in menu.parent().findChild(QMessageBox).text()

@@ -1,0 +1,116 @@
+from datetime import timedelta
+
+import pytest
+from PySide6.QtCore import Qt
+
+import pabm
+from pabm.frontend.keeping import WhatIf, pairs_of
+from pabm_studio.whatif import view as view_module
+from pabm_studio.whatif.dialog import WhatIfDialog
+from pabm_studio.whatif.fields import choose
+from pabm_studio.whatif.view import ScenariosView
+from tests.support.keeping import FORMULA, MARKUP, awkward, finished
+
+
+@pytest.fixture
+def view(qtbot):
+    widget = ScenariosView()
+    qtbot.addWidget(widget)
+    yield widget
+    widget.shut_down()
+
+
+def test_a_scenario_is_asked_for_compared_edited_and_removed(view, qtbot):
+    run = finished("none")
+    view.set_run(run)
+    view.set_day(2)
+    view.new.click()
+    view.dialog.name.setText(MARKUP)
+    view.dialog.days.setValue(4)
+    view.dialog.cards[0].factor.setValue(0)
+    with qtbot.waitSignal(view.changed, timeout=60_000):
+        view.dialog.accept()
+    scenario = run.scenarios[MARKUP]
+    assert scenario.settings.interventions == (
+        pabm.ScaleHazard(transition="S->E", factor=0, start=run.dates[3].date()),
+    )
+    assert len(scenario.snapshots) == 7
+    assert view.table.frame.set_index("Measure").loc["New infections", "Scenario"] == "0"
+    assert view.verdict.text().startswith(MARKUP)
+    assert view.verdict.textFormat() == Qt.TextFormat.PlainText
+    assert "Assumed, not measured" in view.details.toPlainText()
+
+    view.edit.click()
+    view.dialog.shares.own.setChecked(True)
+    for route, box in view.dialog.shares.inputs.items():
+        box.setValue({"work": 60, "mixing": 20}.get(route, 0))
+    with qtbot.waitSignal(view.changed, timeout=60_000):
+        view.dialog.accept()
+    assert len(run.scenarios) == 2
+    assert "work 75%" in view.details.toPlainText()
+    view.remove.click()
+    assert not run.scenarios
+
+
+def test_ticked_scenarios_are_overlaid_on_one_baseline(view):
+    run = awkward()
+    view.set_run(run)
+    assert [name for name, *_ in view.plot.curves] == list(run.scenarios)
+    view.names.item(1).setCheckState(Qt.CheckState.Unchecked)
+    view.as_difference.setChecked(True)
+    ((name, band, _, _),) = view.plot.curves
+    assert name == FORMULA
+    assert not band.iloc[0].any()
+
+
+def test_the_dialog_gives_back_every_kind_of_change(qtbot):
+    run = finished("none")
+    start = run.dates[5].date()
+    end = start + timedelta(3)
+    changes = [
+        pabm.ScaleHazard(transition="I->R", factor=2.5, start=start, end=end, cluster=0),
+        pabm.ThinLayer(layer="work", factor=0.25, start=end, attribute="age", minimum=20, maximum=65),
+        pabm.MoveAgents(from_state="S", to_state="I", count=150, start=start),
+        pabm.MoveAgents(from_state="S", to_state="R", share=0.125, start=start, end=end),
+    ]
+    question = WhatIf(3, 9, changes, [pabm.Event(start=end, kind="gathering", strength=0.9, text=MARKUP)])
+    dialog = WhatIfDialog(run, 8)
+    qtbot.addWidget(dialog)
+    dialog.show_question("All", question)
+    dialog.accept()
+    assert dialog.question == question
+
+
+def test_the_dialog_stays_open_and_says_what_is_wrong(qtbot):
+    dialog = WhatIfDialog(awkward(), 2)
+    qtbot.addWidget(dialog)
+    card = dialog.cards[0]
+    for spoil, message in (
+        (lambda: (choose(card.kind, "Move agents"), choose(card.target, "S")), "to the same state"),
+        (
+            lambda: (choose(card.kind, "Event"), choose(card.event_kind, "note")),
+            "cannot read an event's words",
+        ),
+        (card.remove.click, "Add a change"),
+        (lambda: dialog.name.setText(FORMULA), "a name that no other has"),
+    ):
+        spoil()
+        dialog.accept()
+        assert message in dialog.problem.text()
+        assert not dialog.result()
+
+
+def test_a_language_model_is_asked_only_with_consent_and_the_rules_can_stand_in(view, qtbot, monkeypatch):
+    run, asked = finished("none"), []
+    run.settings = run.settings.model_copy(update={"reasoner": "llm"})
+    monkeypatch.setattr(view_module, "confirm_run", lambda *arguments: asked.append(arguments))
+    view.set_run(run)
+    view.ask_what_if()
+    view.dialog.accept()
+    assert (len(asked), view.busy) == (1, False)
+    view.ask_what_if()
+    view.dialog.days.setValue(1)
+    view.dialog.use_model.setChecked(False)
+    with qtbot.waitSignal(view.changed, timeout=60_000):
+        view.dialog.accept()
+    assert (len(asked), pairs_of(run)[0].scenario.settings.reasoner) == (1, "rules")
