@@ -83,8 +83,10 @@ def edge_columns(table: Table, options: ImportOptions, notes: Notes) -> dict[str
         free = [c for c in table.columns[:12] if c not in (roles.get("weight"), roles.get("layer"))]
         if len(free) >= 2:
             roles["source"], roles["target"] = max(pairwise(free), key=lambda pair: _likeness(table, *pair))
-        if len(free) > 2:
-            notes.append(f"The links' ends are taken from {roles['source']!r} and {roles['target']!r}.")
+        if len(free) > 2 or (len(free) == 2 and table.has_header):
+            notes.append(
+                f"The links' ends are under the headers {roles['source']!r} and {roles['target']!r}."
+            )
         is_triple = not table.has_header and table.columns[2:] == free[2:] != [] and len(free) == 3
         if (
             is_triple

@@ -28,6 +28,9 @@ _BELOW_ONE = 0.5
 def read_series(table: Table, options: ImportOptions) -> Reading:
     table, notes = by_rows(selected_rows(table, options)), Notes()
     roles = series_columns(table, options, notes)
+    months = table.sample(roles.get("date") or table.columns[0], 20).str.fullmatch(r"\d{4}-(0[1-9]|1[0-2])")
+    if len(months) and months.all():
+        raise InputError(f"The rows of {table.name} seem to be months. Export daily or weekly data.")
     for role, what in (("date", "the dates"), ("value", "the values")):
         if not roles.get(role):
             raise ask_for_column(table, role, what, numeric_columns(table) if role == "value" else ())

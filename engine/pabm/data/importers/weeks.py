@@ -18,7 +18,7 @@ def settle_interval(
     """Afterwards `interval` is set, and `week_date` is set exactly if the rows are weeks."""
     gaps = (dates[1:] - dates[:-1]).days.to_series(index=dates[1:])
     usual = gaps.median() if len(gaps) else 7 if options.interval == "week" else 1
-    if usual >= 28 and len(gaps) > 1:
+    if len(gaps) > 1 and (usual >= 28 or gaps.min() > 7):
         raise InputError(f"The rows of {name} are about {usual:.0f} days apart. Export daily or weekly data.")
     if not (usual >= 6 and (len(gaps) > 1 or usual == 7)):
         weekly = (gaps == 7).rolling(4).sum() == 4
@@ -37,7 +37,7 @@ def settle_interval(
             "after the row before. Date every week by the same weekday."
         )
     week_date = options.week_date or ("last" if re.search("end|^to$", header_key(header)) else "first")
-    notes.append(f"The rows are weeks, each dated by its {week_date} day. Fits and scores go by week.")
+    notes.append(f"The rows are weeks, each dated by its {week_date} day (--week-date). Fits go by week.")
     return options.changed(interval="week", week_date=week_date)
 
 

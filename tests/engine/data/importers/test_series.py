@@ -122,6 +122,8 @@ def test_several_rows_a_date(tmp_path):
     ("text", "options", "message"),
     [
         (daily([1, 2, 3], step="MS"), {}, "days apart"),
+        (daily([1, 2, 3], step="14D"), {}, "14 days apart"),
+        ("Month,storm\n2020-01,3\n2020-02,4", {}, "seem to be months"),
         (daily([1, 2, 3], step="7D"), {"domain": "finance"}, "daily closes"),
         (daily([0.1, -0.2, 0.1]), {"domain": "finance"}, "not prices"),
         (daily(["1,2"] * 3, header="date,deaths,tests"), {}, "--column value=HEADER"),
