@@ -26,7 +26,9 @@ def stored(tmp_path):
 def test_overrides_go_on_top_of_the_file(stored):
     settings = pabm.load_settings(stored, ["llm.model=1.5", "latest_only=true", "interventions.0.factor=0.6"])
     assert (settings.seed, settings.llm.model, settings.latest_only) == (4, "1.5", True)
-    assert settings.interventions == (pabm.ScaleHazard(transition="S->E", factor=0.6, start=date(2020, 3, 10)),)
+    assert settings.interventions == (
+        pabm.ScaleHazard(transition="S->E", factor=0.6, start=date(2020, 3, 10)),
+    )
 
 
 @pytest.mark.parametrize(
@@ -52,7 +54,9 @@ def test_the_paper_preset_supplies_only_what_was_left_out():
     assert change_settings(settings, {"preset": "default"}).neural.size == "compact"
 
 
-@pytest.mark.parametrize("overrides", [[], ["preset=paper", "symbolic.alpha=0"], ["exposure_shares.work=0.3"]])
+@pytest.mark.parametrize(
+    "overrides", [[], ["preset=paper", "symbolic.alpha=0"], ["exposure_shares.work=0.3"]]
+)
 def test_settings_written_as_toml_read_back_equal(stored, overrides):
     settings = pabm.load_settings(stored, overrides)
     stored.write_text(settings_toml(settings))

@@ -1,7 +1,7 @@
 """Plays recorded days of replicate 0 again, to see the probabilities that the sampler used."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,12 +9,10 @@ from pabm.arrays import Floats, Ints
 from pabm.errors import InputError
 from pabm.evidence.fit import Fit
 from pabm.evidence.observer import Observer
-from pabm.fusion.records import Hazards
 from pabm.progress import Progress
 from pabm.sampler.kernels import Rules
 from pabm.simulation.records import Snapshot
 from pabm.simulation.run import Run
-from pabm.symbolic.rules import RuleReasoner
 
 if TYPE_CHECKING:
     from pabm.simulation.window import Window
@@ -65,8 +63,7 @@ class Replay:
         while self._day < day:
             progress.check()
             self._day += 1
-            # The window tells `first_exits` of each day's rules and multipliers just before it draws.
-            window.first_exits = cast(Any, self if self._day == day else None)
+            window.before_draw = self._keep_morning if self._day == day else None
             window.step(self._day, self._run.snapshots[self._day])
         assert self._morning is not None
         return self._morning
@@ -84,7 +81,7 @@ class Replay:
         fit.mechanism = record.mechanism
         return fit
 
-    def add(self, rules: Rules, day: int, multipliers: Floats) -> None:
+    def _keep_morning(self, rules: Rules, day: int, multipliers: Floats) -> None:
         assert self._window is not None
         replicates = self._window.replicates
         states, entered = replicates.states[0].copy(), replicates.entered[0].copy()
@@ -107,14 +104,6 @@ class Replay:
         run, record = self._run, self._run.origin_of(day)
         assert record is not None
         alone = replace(run, settings=run.settings.model_copy(update={"replicates": 1}))
-        fit, pathways = self.fit_behind(day, progress), cast(Any, _NoPathways())
-        window = Window(alone, fit, run.clustering_on(day), pathways, RuleReasoner(), progress)
+        window = Window(alone, self.fit_behind(day, progress), run.clustering_on(day).labels)
         window.reset(record.nowcast)
         return window
-
-
-class _NoPathways:
-    """Every day that is played again has its hazards on record, so no net is fitted and nobody is asked."""
-
-    def record(self, hazards: Hazards) -> None:
-        pass

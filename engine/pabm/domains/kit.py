@@ -40,6 +40,8 @@ class Memory:
     """The rules' uncertainty grows as this power of the days since the evidence."""
     lasting_spread: float = 1.0
     """The share of the fused spread that lasts. It is below 1 where one day's ratio undoes the last's."""
+    skew: float = 1.0
+    """Shocks upwards are this many times as large as those downwards."""
 
 
 HISTORIES = Memory("histories", half_life=3, persistence=0.99, trend=0.5)

@@ -1,7 +1,7 @@
 """The link between agents' states and an observed series, in both directions."""
 
 from collections.abc import Callable
-from typing import Protocol, TypeAlias
+from typing import ClassVar, Protocol, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,11 +19,13 @@ It returns [replicates × `draws_per_replicate`] values of the series, or the ca
 class SignalModel(Protocol):
     """A measurement model, fitted to the series as of one origin."""
 
-    target: str
-    categorical: bool
-    fixed_flow: bool
-    spontaneous: Floats
-    """[transitions] the daily probability with no contact."""
+    target: ClassVar[str]
+    categorical: ClassVar[bool]
+    fixed_flow: ClassVar[bool]
+
+    @property
+    def spontaneous(self) -> Floats:
+        """[transitions] the daily probability with no contact."""
 
     def shares(self, series: pd.Series) -> Floats:
         """[days, states] that the series implies."""

@@ -6,6 +6,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from pabm.arrays import Floats, Ints
 
 WEEK = 7
+WORKING_WEEK = np.array([0.6, 0.8, 0.7, 0.5, -0.2, -1.5, -0.9])
+"""The shape of a cycle that follows work and school, from Monday."""
 _WEEKS_OF_CYCLE = 10
 
 
@@ -29,8 +31,11 @@ def carried_forward(values: Floats) -> Floats:
     return np.where(known, values, recent)
 
 
-def weekday_effects(logs: Floats, weekdays: Ints) -> Floats:
-    """[7] log effects that sum to zero, robust to bursts and shrunk where the cycle is within the noise."""
+def weekday_effects(logs: Floats, weekdays: Ints, usual: Floats | None = None) -> Floats:
+    """[7] log effects that sum to zero, robust to bursts and shrunk where the cycle is within the noise.
+
+    A multiple of the `usual` shape is believed more readily than the departures from it.
+    """
     logs, weekdays = logs[-WEEK * _WEEKS_OF_CYCLE :], weekdays[-WEEK * _WEEKS_OF_CYCLE :]
     if len(logs) < 2 * WEEK:
         return np.zeros(WEEK)
@@ -45,6 +50,10 @@ def weekday_effects(logs: Floats, weekdays: Ints) -> Floats:
     scale = 1.5 * np.median(np.abs(departures[departures != 0])) if departures.any() else 0.0
     effects = medians + np.bincount(weekdays, np.clip(departures, -2 * scale, 2 * scale), WEEK) / seen
     effects -= effects.mean()
-    trust = max(1 - 1.2 * scale**2 / seen.mean() / max(effects.var(), 1e-12), 0)
-    shrunk: Floats = effects * trust
+    noise = 2 * scale**2 / seen.mean() + 1e-12
+    shape = np.zeros(WEEK) if usual is None else usual / np.linalg.norm(usual)
+    size = effects @ shape
+    rest = effects - size * shape
+    variance = max(rest @ rest / 5.5 - noise, 0.1 * noise)
+    shrunk: Floats = shape * size**3 / (size**2 + noise) + rest * variance / (variance + noise)
     return shrunk

@@ -26,7 +26,8 @@ def exit_probabilities(mean_days: float, regularity: float) -> Floats:
 
 def survival(leaving: Floats) -> Floats:
     """[MEMORY_DAYS] the chance of still being there 0, 1, ... days after entering."""
-    return np.cumprod(np.r_[1.0, 1 - np.minimum(leaving[:-1], 1)])
+    staying: Floats = np.cumprod(np.r_[1.0, 1 - np.minimum(leaving[:-1], 1)], dtype=float)
+    return staying
 
 
 def mean_stay(leaving: Floats) -> float:

@@ -16,6 +16,7 @@ from pabm.domains.measurement import Readout
 from pabm.domains.spec import OUTSIDE
 from pabm.domains.stays import prior_stays
 from pabm.sampler.mechanism import Mechanism, Population, assumed_exposure, assumed_shares, with_fixed_shares
+from pabm.sampler.rules import spreading_transitions
 from pabm.settings.model import Settings
 
 
@@ -44,7 +45,7 @@ class Fit(ABC):
 
         A measurement model puts all surprise on the transitions that it sees, so the others get none.
         """
-        seen = self.ledger.expected.any(axis=(0, 1))
+        seen = self.ledger.expected.sum(axis=(0, 1)) > 0
         measured = self.memory is not HISTORIES and seen.any()
         scales: Floats = self.memory.lasting_spread * (seen if measured else np.ones(len(seen)))
         return scales
@@ -72,6 +73,23 @@ class Fit(ABC):
         """[days, 2] mean and deviation of log R_t up to `day`."""
         return None
 
+    def reproduction_of(self, flows: Floats, spreading: Floats) -> Floats | None:
+        """[replicates] R_t from flows [replicates, transitions] and spreaders [replicates, channels]."""
+        if self.kit.reproduces is None:
+            return None
+        spreaders = spreading[:, spreading_transitions(self.domain).index(self._reproducing)]
+        per_spreader = flows[:, self._reproducing] / np.maximum(spreaders, 1)
+        return np.where(spreaders > 0, per_spreader * self._spreading_time(self.mechanism), np.nan)
+
+    @property
+    def _reproducing(self) -> int:
+        return self.domain.transition_names.index(str(self.kit.reproduces))
+
+    def _spreading_time(self, mechanism: Mechanism) -> float:
+        return mechanism.spreading_time(
+            self.domain, str(self.domain.transitions[self._reproducing].spread_by)
+        )
+
     def _assume(self, spread: Floats, outside: Floats, outside_share: float = 0.0) -> Mechanism:
         """A mechanism with assumed shares; see `assumed_exposure` for the arguments."""
         layers = self.population.network.layers
@@ -95,7 +113,8 @@ class Fit(ABC):
         names = self.domain.state_names
         spreaders = [shares[names.index(t.spread_by or t.source)] for t in self.domain.transitions]
         at_risk = shares[self.domain.sources]
-        return float(min(at_risk @ outside / max(at_risk @ (outside + spread * spreaders), 1e-12), 0.99))
+        everything = float(at_risk @ (outside + spread * spreaders))
+        return min(float(at_risk @ outside) / max(everything, 1e-12), 0.99)
 
     def _prior_stays(self) -> Floats:
         disease = self.view.info.disease.model_copy(

@@ -42,11 +42,7 @@ class HistoryFit(Fit):
         prior = self._assume(*self._domain_rates())
         if view.info.reconstruction and self.kit.reproduces:
             # A cohort is the future cases of a far larger public, and its cases stay listed until discharge.
-            spreader = self.domain.transitions[
-                self.domain.transition_names.index(self.kit.reproduces)
-            ].spread_by
-            days = round(prior.spreading_time(self.domain, str(spreader)))
-            prior = replace(prior, fixed_flow=True, spreading_days=days)
+            prior = replace(prior, fixed_flow=True, spreading_days=round(self._spreading_time(prior)))
         self.mechanism, self._rules = prior, compile_rules(population, prior, labels)
         if past := self._tallies_up_to(view):
             self.mechanism = replace(prior, stays=self._fit_stays(past), exposure=self._fit_exposure(past))
@@ -81,11 +77,10 @@ class HistoryFit(Fit):
         past = self._tallies_up_to(self.view)
         if self.kit.reproduces is None or not past:
             return None
-        exposure = self.domain.transition_names.index(self.kit.reproduces)
-        days = self.mechanism.spreading_time(self.domain, str(self.domain.transitions[exposure].spread_by))
+        days = self._spreading_time(self.mechanism)
         ledger = self.ledger.last(len(past))
         at_one = np.array([tally.spreading / days for tally in past])[:, None, :]
-        return estimate_reproduction(replace(ledger, expected=at_one), exposure)
+        return estimate_reproduction(replace(ledger, expected=at_one), self._reproducing)
 
     def _tallies_up_to(self, view: Dataset) -> list[Tally]:
         days = range(max(view.days - LEDGER_DAYS, 1), view.days)
@@ -137,4 +132,5 @@ class HistoryFit(Fit):
             rates = np.where(
                 units > 0, shares * flows.sum() / np.maximum(units, 1e-300), rates * (shares > 0)
             )
-        return rates
+        fitted: Floats = rates
+        return fitted

@@ -18,12 +18,8 @@ class PriorFit(Fit):
         spread, outside = self._domain_rates()
         if self.kit.reproduces:
             # The user's periods change how long a case spreads, and not how many it infects in all.
-            usual = self.kit.mean_stays(Settings())
-            spreader = self.domain.transitions[
-                self.domain.transition_names.index(self.kit.reproduces)
-            ].spread_by
-            days = self._assume(spread, outside).spreading_time(self.domain, str(spreader))
-            spread = spread * usual[str(spreader)] / days
+            usual = self.kit.mean_stays(Settings())[str(self.domain.transitions[self._reproducing].spread_by)]
+            spread = spread * usual / self._spreading_time(self._assume(spread, outside))
         shares = np.bincount(self.states(None)[0], minlength=len(self.domain.states)) / view.size
         self.mechanism = self._assume(spread, outside, self._outside_share(spread, outside, shares))
         self.ledger = self.ledger_of(view)

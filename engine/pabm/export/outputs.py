@@ -40,7 +40,9 @@ def output_tables(run: Run) -> list[str]:
 
 def write_table(run: Run, name: str, path: Path, progress: Progress) -> None:
     progress.report(f"Writing {path.name}")
-    write_csv(path, _SCENARIO_TABLES[name](run) if name in _SCENARIO_TABLES else table(run, name))
+    rows = _SCENARIO_TABLES[name](run) if name in _SCENARIO_TABLES else table(run, name)
+    # pandas goes through all of a column's categories, here every agent's id, for each chunk that it writes.
+    write_csv(path, rows.astype({"agent": "str"}) if "agent" in rows else rows)
 
 
 def write_reasoning(run: Run, path: Path, progress: Progress) -> None:

@@ -121,7 +121,8 @@ _T_OVER_NORMAL = 1.225
 
 
 def _lognormal(centre: float, spread: float) -> Floats:
-    return np.r_[np.exp(centre + spread * ndtri(_LEVELS)), ndtr(centre / spread)]
+    summary: Floats = np.r_[np.exp(centre + spread * ndtri(_LEVELS)), ndtr(centre / spread)]
+    return summary
 
 
 _BUILDERS: dict[str, Callable[[Run], pd.DataFrame]] = {

@@ -19,15 +19,20 @@ def try_predictions(predictions: list[Hazards], outcomes: Ledger, day: int) -> T
     outcomes = outcomes.last(len(predictions))
     shape = (len(predictions), *predictions[0].base.shape)
     events, expected = np.broadcast_to(outcomes.events, shape), np.broadcast_to(outcomes.expected, shape)
-    where = np.nonzero(expected > 0)
-    symbolic, neural, clues = (
-        np.array([vars(p)[name] for p in predictions]) for name in ("symbolic", "neural", "clues")
-    )
-    noise = np.full(len(where[0]), outcomes.noise)
-    days = day + 1 - len(predictions) + where[0]
+    lead, cluster, transition = where = np.nonzero(expected > 0)
+    made = {
+        name: np.array([vars(p)[name] for p in predictions])[where]
+        for name in ("symbolic", "neural", "clues")
+    }
     return Trials(
-        days, *where[1:], symbolic[where], neural[where], events[where], expected[where], noise, clues[where]
-    )  # type: ignore[call-arg]
+        day=day + 1 - len(predictions) + lead,
+        cluster=cluster,
+        transition=transition,
+        events=events[where],
+        expected=expected[where],
+        noise=np.full(len(lead), outcomes.noise),
+        **made,
+    )
 
 
 @dataclass(frozen=True, eq=False)

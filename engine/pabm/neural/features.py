@@ -1,6 +1,7 @@
 """Table 6's inputs, as one row per cluster and transition. Whatever is absent is zero beside a zero mask."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -151,7 +152,7 @@ def examples_of(domain: Domain, known: Ledger, following: Ledger) -> Examples:
     return Examples(rows, outcomes[0], outcomes[1], np.full(len(rows.cluster), known.noise))
 
 
-def _stacked(features: tuple[object, ...], shape: tuple[int, ...]) -> Floats:
+def _stacked(features: tuple[Any, ...], shape: tuple[int, ...]) -> Floats:
     stacked = np.empty((*shape, len(features)), np.float32)
     for index, feature in enumerate(features):
         stacked[..., index] = feature

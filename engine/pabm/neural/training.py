@@ -80,7 +80,7 @@ def train_as_paper(net: HazardNet, lesson: Lesson, recipe: Recipe, epochs: int, 
     cosine = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, max(epochs, 1))
     best_loss, best_epoch, best = float("inf"), 0, copy.deepcopy(net.state_dict())
     for epoch in range(epochs):
-        for rows in torch.randperm(split).split(recipe.batch_size):
+        for rows in torch.split(torch.randperm(split), recipe.batch_size):
             progress.report(f"Training the paper's net, epoch {epoch + 1} of at most {epochs}")
             descend(optimiser, lesson.take(rows).loss(net))
         with torch.no_grad():

@@ -26,6 +26,7 @@ from pabm.symbolic.team import SymbolicEstimate, consult
 
 _ORIGINS = 5
 _BATCH = 1_024
+_UNFAMILIARITY = 0.5
 _REASONERS = {"rules": 0.7, "random": 0.12, "stuck": 0.08, "informed": 0.1}
 
 
@@ -57,6 +58,11 @@ def _chain(world: World, net: HazardNet, confidence: ConfidenceNet, rng: np.rand
         ledger, outcomes = ledger_up_to(origin), ledger_up_to(origin + 7).last(7)
         clusters = ledger.events.shape[1]
         neural = predict(net, domain, ledger, torch.zeros(clusters, GRAPH_WIDTH))
+        # Real data is never quite like the simulations, so the net is made somewhat worse than it is here.
+        neural = (
+            neural[0] * np.exp(_UNFAMILIARITY * neural[1] * rng.standard_normal(neural[1].shape[1:])),
+            neural[1],
+        )
         fusion = Fusion(
             confidence, TrackRecord.of(trials, origin, *ledger.events.shape[1:]), FusionSettings()
         )

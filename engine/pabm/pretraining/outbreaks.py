@@ -16,6 +16,7 @@ from pabm.pretraining.world import (
     World,
     announce,
     as_published,
+    jumps,
     log_uniform,
     wander,
     weekday_cycle,
@@ -35,7 +36,7 @@ def _policies(rng: np.random.Generator) -> tuple[Floats, tuple[Event, ...], dict
     for day in rng.integers(15, DAYS - 7, rng.poisson(1.2)):
         kind, strength = str(rng.choice(["restriction", "restriction", "reopening"])), rng.uniform(0.2, 1)
         size = EPIDEMIC.event_kinds[kind].effects["S->E"] * strength
-        effect += size * rng.gamma(5, 0.18) * np.clip((np.arange(DAYS) - day + 1) / rng.integers(1, 5), 0, 1)
+        effect += size * rng.gamma(3, 0.27) * np.clip((np.arange(DAYS) - day + 1) / rng.integers(1, 7), 0, 1)
         stringency[day:] -= 40 * size
         events.append(announce(rng, int(day), kind, strength))
     mobility = 100 * np.exp(rng.uniform(0.3, 1) * effect + wander(rng, 0.9, 0.03) + weekday_cycle(rng, 0.1))
@@ -47,14 +48,18 @@ def _policies(rng: np.random.Generator) -> tuple[Floats, tuple[Event, ...], dict
 def reported_outbreak(rng: np.random.Generator) -> World:
     """Its generation time and delay differ from those that the model assumes, as a real disease's would."""
     effect, events, signals = _policies(rng)
-    log_r = (
-        rng.normal(0.05, 0.15) + effect + wander(rng, rng.uniform(0.85, 0.98), log_uniform(rng, 0.015, 0.08))
-    )
-    log_r += wander(rng, 0.3, log_uniform(rng, 0.02, 0.3), tail=4)
+    # An emerging outbreak starts from a few imported cases, and has the whole population before it.
+    emerging = rng.random() < 0.35
+    log_r = rng.normal(0.2 if emerging else 0.03, 0.15) + effect
+    log_r += wander(rng, rng.uniform(0.88, 0.98), log_uniform(rng, 0.015, 0.08))
+    log_r += wander(rng, 0.3, log_uniform(rng, 0.02, 0.25), tail=4) + jumps(rng, 1.5, 0.3, 0.85)
     generation = -np.diff(survival(exit_probabilities(rng.uniform(3.5, 7.5), 3)))[:20]
-    infections = np.full(DAYS + 40, log_uniform(rng, 0.5, 5_000))
-    imports = infections[0] * log_uniform(rng, 0.005, 0.5) * np.exp(wander(rng, 0.95, 0.1))
-    caution, alarm = rng.uniform(0, 0.25), infections[0] * log_uniform(rng, 0.5, 20)
+    infections = np.full(DAYS + 40, log_uniform(rng, 0.2, 4) if emerging else log_uniform(rng, 0.5, 5_000))
+    imports = (
+        infections[0] * log_uniform(rng, 0.1 if emerging else 0.005, 0.6) * np.exp(wander(rng, 0.95, 0.1))
+    )
+    imports *= np.exp(emerging * rng.uniform(-0.01, 0.05) * np.arange(DAYS))
+    caution, alarm = rng.uniform(0, 0.25), infections[0] * log_uniform(rng, 0.5, 20) * (30 if emerging else 1)
     for day in range(DAYS):
         force = infections[day + 20 : day + 40] @ generation[::-1]
         due = force * np.exp(log_r[day]) / (1 + force / alarm) ** caution + imports[day]
@@ -64,7 +69,9 @@ def reported_outbreak(rng: np.random.Generator) -> World:
     reporting = wander(rng, rng.uniform(-0.1, 0.6), noise, tail=4) + wander(
         rng, 0.95, noise * rng.uniform(0, 0.35)
     )
-    reporting += weekday_cycle(rng, log_uniform(rng, 0.02, 0.4))
+    reporting += weekday_cycle(rng, log_uniform(rng, 0.02, 0.4), int(rng.integers(3))) + jumps(
+        rng, 1, 0.3, 0.9
+    )
     counts = rng.poisson(np.convolve(infections, delay)[39 : 39 + DAYS] * np.exp(reporting.clip(-4, 3)))
     series, weekly = as_published(rng, counts, total=True)
     usual = rng.random() < 0.8

@@ -17,6 +17,7 @@ from pabm.pretraining.world import (
     World,
     announce,
     as_published,
+    jumps,
     log_uniform,
     wander,
     weekday_cycle,
@@ -28,20 +29,20 @@ from pabm.settings.scenario import Event
 
 def attention_series(rng: np.random.Generator) -> World:
     """A drifting level with a weekday cycle, holidays, and bursts that fade fast at first and then slowly."""
-    unrest = log_uniform(rng, 0.02, 0.12)
-    logs = wander(rng, 0.98, unrest * rng.uniform(0.1, 0.5)) + wander(
-        rng, rng.uniform(0.4, 0.85), unrest * rng.uniform(0.4, 1)
-    )
-    logs += wander(rng, 0, unrest * rng.uniform(0.2, 0.9), tail=3.5).clip(-1, 2) + weekday_cycle(
-        rng, rng.uniform(0, 0.22)
-    )
+    unrest, lasting = log_uniform(rng, 0.02, 0.12), rng.uniform(0.85, 0.99)
+    logs = wander(rng, 0.98, unrest * rng.uniform(0.15, 0.6))
+    logs += wander(rng, rng.uniform(0.3, 0.85), unrest * rng.uniform(0.3, 0.9))
+    logs += wander(rng, 0, unrest * rng.uniform(0.2, 0.9)) + jumps(rng, 5, 2.5 * unrest, rng.uniform(0, 0.6))
+    logs += jumps(rng, 0.8, 0.3, lasting) - jumps(rng, 0.5, 0.2, lasting)
+    cycle = weekday_cycle(rng, rng.uniform(-0.06, 0.24))
+    logs += cycle * np.exp(wander(rng, 0.95, 0.06))
     for day in rng.integers(DAYS, size=rng.poisson(0.5)):
         length = int(rng.choice([1, 3, 8, 16]))
         logs[day : day + length] -= (rng.uniform(0.1, 0.5) * np.hanning(length + 2)[1:-1] ** 0.5)[
             : DAYS - day
         ]
     bursts, events, recorded = np.zeros(DAYS), [], rng.random() < 0.3
-    for day in rng.integers(DAYS, size=rng.poisson(log_uniform(rng, 0.4, 5))):
+    for day in rng.integers(DAYS, size=rng.poisson(log_uniform(rng, 0.3, 4))):
         height = min(0.15 + rng.exponential(0.35 if rng.random() < 0.75 else 1.4), 5)
         bursts += np.expm1(height) * _burst(rng, np.arange(DAYS) - day, height)
         if recorded and rng.random() < 0.7:
@@ -54,9 +55,12 @@ def attention_series(rng: np.random.Generator) -> World:
 
 def _burst(rng: np.random.Generator, age: Floats, height: float) -> Floats:
     """[DAYS] peaking at 1 where `age` is 0. Large bursts take longer to build and to fade."""
-    rise, quick = log_uniform(rng, 0.15, 0.6 + 0.4 * height), log_uniform(rng, 0.4, 2 + height)
+    rise, quick = (
+        log_uniform(rng, 0.15, 0.6 + 0.5 * height),
+        log_uniform(rng, 0.4 + 0.3 * height, 2 + 2 * height),
+    )
     return np.where(
-        age < 0, np.exp(np.minimum(age, 0) / rise), (1 + np.maximum(age, 0) / quick) ** -rng.uniform(1, 2.6)
+        age < 0, np.exp(np.minimum(age, 0) / rise), (1 + np.maximum(age, 0) / quick) ** -rng.uniform(0.8, 2.4)
     )
 
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
-from pabm.arrays import Floats
+from pabm.arrays import Floats, Ints
 from pabm.domains.kit import Memory
 from pabm.domains.ledger import LEDGER_DAYS, Ledger
-from pabm.domains.series import WEEK
+from pabm.domains.series import WEEK, WORKING_WEEK
 from pabm.domains.spec import Domain
 from pabm.settings.scenario import Event
 
@@ -37,10 +37,17 @@ def wander(rng: np.random.Generator, memory: float, step: float, tail: float = 5
     return path
 
 
-def weekday_cycle(rng: np.random.Generator, size: float) -> Floats:
-    """[DAYS] log effects: a weekend, and some unevenness besides."""
-    week = size * (np.array([0, 0, 0, 0, -0.4, -1.6, -1.2]) + 0.35 * rng.standard_normal(WEEK))
-    return np.resize(np.roll(week - week.mean(), rng.integers(WEEK)), DAYS)
+def weekday_cycle(rng: np.random.Generator, size: float, delay: int = 0) -> Floats:
+    """[DAYS] log effects: the working week, `delay` days late, and some unevenness besides."""
+    week = size * (np.roll(WORKING_WEEK, delay) + 0.25 * rng.standard_normal(WEEK))
+    return np.resize(week - week.mean(), DAYS)
+
+
+def jumps(rng: np.random.Generator, number: float, size: float, memory: float) -> Floats:
+    """[DAYS] about `number` sudden rises in the log, which fade by `memory` a day."""
+    rises = rng.exponential(size, DAYS) * (rng.random(DAYS) < number / DAYS)
+    path: Floats = lfilter([1], [1, -memory], rises)
+    return path
 
 
 def announce(rng: np.random.Generator, day: int, kind: str, strength: float) -> Event:
@@ -50,9 +57,9 @@ def announce(rng: np.random.Generator, day: int, kind: str, strength: float) -> 
     )
 
 
-def as_published(rng: np.random.Generator, values: Floats, total: bool) -> tuple[pd.Series, bool]:
+def as_published(rng: np.random.Generator, counts: Ints, total: bool) -> tuple[pd.Series, bool]:
     """At times by week (sums if `total`, else means), or with gaps. Also says if it is weekly."""
-    values, form = values.astype(float), rng.random()
+    values, form = counts.astype(float), rng.random()
     if form < 0.06:
         weeks = values.reshape(-1, WEEK).sum(axis=1) / (1 if total else WEEK)
         values = np.full(DAYS, np.nan)

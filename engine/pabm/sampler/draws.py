@@ -65,7 +65,7 @@ def stream(seed: int, replicate: int, day: int, purpose: int) -> np.uint64:
 @inlined
 def uniform(key: np.uint64, agent: int) -> float:
     """Strictly between 0 and 1."""
-    return (np.int64(_mix(key + np.uint64(agent) * _GOLDEN) >> np.uint64(12)) + 0.5) * 2.0**-52  # type: ignore[return-value]
+    return (np.int64(_mix(key + np.uint64(agent) * _GOLDEN) >> np.uint64(12)) + 0.5) * 2.0**-52
 
 
 @compiled

@@ -80,7 +80,7 @@ def spread(rules: Rules, graph: Neighbours, agents: Agents, day: int, scratch: S
             _prefetch_edges(graph, low, picked, scratch.values)
             for i in picked:
                 pressing[i] ^= 1
-                sign = 2 * np.int32(pressing[i]) - 1
+                sign = 1 if pressing[i] else -1
                 agents.spreading[channel] += sign
                 _press(rules, graph, agents.pressure[channel], rules.layer_steps[channel], low + i, sign)
 
@@ -123,7 +123,7 @@ def _exposure_terms(
 
 @inlined
 def _memory_index(day: int, entered: int, stays: Floats) -> np.uint32:
-    return np.uint32(max(min(np.int32(day - 1) - np.int32(entered), np.int32(len(stays) - 1)), np.int32(0)))  # type: ignore[call-overload]
+    return np.uint32(max(min(np.int32(day - 1) - np.int32(entered), np.int32(len(stays) - 1)), np.int32(0)))
 
 
 @vectorised
@@ -229,7 +229,7 @@ def realise(
     # Most draws exceed even this bound, and those agents need no further work. The margin covers rounding.
     ceiling = 0.0
     for multiplier in multipliers.flat:
-        ceiling = max(ceiling, multiplier * 1.0001)
+        ceiling = max(ceiling, float(multiplier) * 1.0001)
     for low in range(first, end, BLOCK):
         totals = total[low : min(low + BLOCK, end)]
         for i in range(len(totals)):

@@ -112,7 +112,8 @@ def assumed_shares(population: Population) -> Floats:
         contact = population.mean_contact / population.mean_contact.sum()
         shares = shares * (1 - contact[unknown].sum())
         shares[unknown] = contact[unknown] * (sum(usual.values()) or 0.8)
-    return np.r_[shares, max(1 - shares.sum(), 0), 0.0]
+    routes: Floats = np.r_[shares, max(1 - shares.sum(), 0), 0.0]
+    return routes
 
 
 def with_fixed_shares(shares: Floats, routes: tuple[str, ...], fixed: Mapping[str, float]) -> Floats:

@@ -152,6 +152,7 @@ class Replicates:
         counts = self.counts[replicates]
         gains = np.ones((len(counts), 2, len(self._contact)))
         gains[:, 1] = self._mechanism.exposure[self._contact, -1]
+        pool: Floats | Ints
         if self.expected is None:
             # Those whom an intervention took out still count, or the rest would make up for them.
             pool = counts + self._moved_out[replicates]

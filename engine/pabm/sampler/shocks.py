@@ -20,13 +20,14 @@ class Shocks:
     the others, so that a few dozen replicates already give steady bands.
     """
 
-    def __init__(self, seed: int, origin: int, replicates: int, transitions: int) -> None:
+    def __init__(self, seed: int, origin: int, replicates: int, transitions: int, skew: float = 1.0) -> None:
         from scipy.stats.qmc import Sobol
 
         self._seed, self._replicates, self._transitions = seed, np.arange(replicates), np.arange(transitions)
         points = Sobol(transitions, rng=np.random.default_rng([seed, origin]))
         even = points.random_base2(max(replicates - 2, 1).bit_length())[: replicates - 1]
         self._lasting = np.vstack([np.zeros(transitions), ndtri(np.clip(even, 1e-4, 1 - 1e-4))])
+        self._skew = skew
         self._origin, self._passing, self._share = origin, self._noise(origin), _LASTING
 
     def advance(self, day: int) -> None:
@@ -38,6 +39,7 @@ class Shocks:
         """[replicates, clusters, transitions] for log spreads [clusters, transitions]; their median is 1."""
         normal = np.sqrt(self._share) * self._lasting + np.sqrt(1 - self._share) * self._passing
         shocks = stdtrit(TAIL, ndtr(normal))
+        shocks *= self._skew ** (np.sign(shocks) / 2)
         shocks[0] = 0
         factors: Floats = np.exp(np.clip(shocks[:, None, :] * spread, -4, 3))
         return factors

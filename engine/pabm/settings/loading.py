@@ -9,7 +9,7 @@ import tomli_w
 from pydantic import ValidationError
 
 from pabm.errors import InputError, describe_invalid
-from pabm.settings.model import Settings
+from pabm.settings.model import PAPER_PRESET, Settings
 
 
 def load_settings(path: str | Path | None = None, overrides: Iterable[str] = ()) -> Settings:
@@ -24,6 +24,10 @@ def change_settings(settings: Settings, changes: Mapping[str, object]) -> Settin
     """A validated copy with dotted keys replaced; `interventions.0.factor` reaches into a list."""
     values = settings.model_dump(mode="json", exclude_unset=True)
     values["interventions"] = [item.model_dump(mode="json") for item in settings.interventions]
+    if settings.preset == "paper":
+        # What the preset supplied must go when the preset does; it comes back if the preset stays.
+        for section, supplied in PAPER_PRESET.items():
+            values[section] = dict(item for item in values[section].items() if item not in supplied.items())
     for key, value in changes.items():
         _assign(values, key, value)
     return _validate(values)

@@ -18,7 +18,7 @@ from pabm.settings.llm import LlmSettings
 from pabm.settings.scenario import Event, Intervention
 from pabm.settings.section import Section
 
-_PAPER_PRESET: dict[str, dict[str, object]] = {
+PAPER_PRESET: dict[str, dict[str, object]] = {
     "neural": {"size": "paper"},
     "symbolic": {"alpha": 0.6},
     "llm": {"reuse": False},
@@ -65,7 +65,7 @@ class Settings(Section):
         if not isinstance(values, dict) or values.get("preset") != "paper":
             return values
         filled = dict(values)
-        for name, preset in _PAPER_PRESET.items():
+        for name, preset in PAPER_PRESET.items():
             given = filled.get(name, {})
             given = given.model_dump(exclude_unset=True) if isinstance(given, Section) else given
             filled[name] = preset | given if isinstance(given, dict) else given

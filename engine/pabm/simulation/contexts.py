@@ -108,4 +108,5 @@ def graph_features(population: Population, clustering: Clustering) -> Floats:
         np.log1p(mean(degree)) - 2,
         np.log1p(deviation) - 1,
     ]
-    return np.tanh(np.column_stack([clustering.embeddings, *columns, sizes / population.size]))
+    features: Floats = np.tanh(np.column_stack([clustering.embeddings, *columns, sizes / population.size]))
+    return features

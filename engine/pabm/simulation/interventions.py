@@ -11,7 +11,7 @@ from pabm.arrays import Bools, Floats, Ints
 from pabm.sampler.draws import Purpose, uniforms
 from pabm.sampler.kernels import Rules
 from pabm.sampler.mechanism import Population
-from pabm.sampler.replicates import Replicates
+from pabm.sampler.replicates import Replicates, Survey
 from pabm.settings.scenario import Intervention, MoveAgents, ScaleHazard, ThinLayer
 
 
@@ -23,11 +23,9 @@ class Measures:
     cluster_of: Ints  # [groups]
     factors: Floats  # [groups, transitions] on hazards
 
-    def by_cluster(self, values: Floats | Ints) -> Floats:
-        """[groups, ...] summed to [clusters, ...]."""
-        summed = np.zeros((self.cluster_of.max() + 1, *values.shape[1:]))
-        np.add.at(summed, self.cluster_of, values)
-        return summed
+    def by_cluster(self, survey: Survey) -> Survey:
+        member = np.equal.outer(np.arange(self.cluster_of.max() + 1), self.cluster_of).astype(np.int64)
+        return Survey(member @ survey.sums, member @ survey.census, survey.spreading)
 
 
 class Interventions:

@@ -20,11 +20,12 @@ from pabm.progress import Progress
 from pabm.sampler.mechanism import Population
 from pabm.simulation.checks import check_interventions
 from pabm.simulation.contexts import graph_features
+from pabm.simulation.deliberation import Decision, Deliberation
 from pabm.simulation.first_exits import FirstExits
 from pabm.simulation.pathways import Pathways
 from pabm.simulation.records import Cause, Changes, Origin, Snapshot
 from pabm.simulation.run import Run
-from pabm.simulation.window import Decision, Window
+from pabm.simulation.window import Window
 from pabm.symbolic.records import Exchange, Reasoner
 from pabm.symbolic.rules import RuleReasoner
 
@@ -69,7 +70,7 @@ class DayLoop:
                 run.clusterings.append((0, find_clusters(*arguments, self._progress, self._judge)))
         check_interventions(run.settings.interventions, run.dataset, run.clusterings[0][1].count)
 
-    def open_window(self, origin: int) -> Window:
+    def _open_window(self, origin: int) -> Window:
         """The agents reset at `origin`, with both pathways refitted there."""
         run = self._run
         recorded = self._recorded_origin(origin)
@@ -79,10 +80,10 @@ class DayLoop:
         with self._timed("fit"):
             number = run.schedule.origins.index(origin) + 1
             self._progress.report(f"Fitting window {number} of {len(run.schedule.origins)}", self._fraction())
-            window, record = self._prepare(origin)
-            window.pathways.fit(self._progress)
+            window, pathways, record = self._prepare(origin)
+            pathways.fit(self._progress)
             nowcast = window.reset(recorded.nowcast if recorded and len(run.snapshots) > origin + 1 else None)
-            run.weights = window.pathways.weights()
+            run.weights = pathways.weights()
             self._keep(replace(record, nowcast=nowcast))
         return window
 
@@ -91,7 +92,7 @@ class DayLoop:
         self._progress.report(f"Warm-up, day {day + 1} of {run.schedule.origins[0] + 1}", self._fraction())
         decision: Decision | None = None
         if day > max(run.schedule.origins[0] - LOOKBACK, 0):
-            window, record = self._prepare(day - 1)
+            window, _, record = self._prepare(day - 1)
             decision = window.predict_tomorrow()
             self._keep(record)
         fit, domain = self._fit(day), run.dataset.domain
@@ -117,10 +118,10 @@ class DayLoop:
         )
 
     def _window_days(self, origin: int, last: int) -> Iterator[Snapshot]:
-        run, window = self._run, self.open_window(origin)
+        run, window = self._run, self._open_window(origin)
         horizon_end = origin + run.dataset.domain.horizon
-        if self._first_exits:
-            window.first_exits = FirstExits(window.replicates)
+        exits = FirstExits(window.replicates) if self._first_exits else None
+        window.before_draw = exits.add if exits else None
         for day in range(origin + 1, last + 1):
             recorded = run.snapshots[day] if day < len(run.snapshots) else None
             self._progress.report(f"Day {day + 1} of {run.schedule.days}", self._fraction())
@@ -129,25 +130,23 @@ class DayLoop:
                 # A run that was told to stop early does not pay a language model for further days.
                 cut_short = last == run.schedule.days - 1 and not isinstance(self._reasoner, RuleReasoner)
                 if day == horizon_end or (day == last < horizon_end and not cut_short):
-                    self._finish_forecast(window, day, horizon_end)
+                    self._finish_forecast(window, exits, day, horizon_end)
             if recorded is None:
                 run.snapshots.append(snapshot)
                 yield snapshot
 
-    def _finish_forecast(self, window: Window, day: int, horizon_end: int) -> None:
+    def _finish_forecast(self, window: Window, exits: FirstExits | None, day: int, horizon_end: int) -> None:
         """An origin's forecast covers its whole horizon, even where the next origin comes sooner."""
-        exits, origin = window.first_exits, window.fit.day
-        if not any(forecast.origin == origin for forecast in self._run.forecasts):
+        if not any(forecast.origin == window.fit.day for forecast in self._run.forecasts):
             unshown: list[Exchange] = []
             for later in range(day + 1, horizon_end + 1):
                 self._progress.check()
                 unshown += window.step(later).exchanges
-            self._run.forecasts.append(
-                window.forecaster.forecast(tuple(unshown), exits and np.array(exits.days))
-            )
-        window.first_exits = None
+            first_exits = np.array(exits.days) if exits else None
+            self._run.forecasts.append(window.forecaster.forecast(tuple(unshown), first_exits))
+        window.before_draw = None
 
-    def _prepare(self, origin: int) -> tuple[Window, Origin]:
+    def _prepare(self, origin: int) -> tuple[Window, Pathways, Origin]:
         run, fit = self._run, self._fit(origin)
         recorded = self._recorded_origin(origin)
         trials = recorded.trials if recorded else self._try_predictions(origin)
@@ -163,7 +162,8 @@ class DayLoop:
         if fit.people_per_agent > 1:
             run.note("An agent stands for several people, as many as the counts require at each origin.")
         record = Origin(origin, fit.mechanism, shares, trials, reproduction=fit.reproduction())
-        return Window(run, fit, clustering, pathways, self._reasoner, self._progress), record
+        deliberation = Deliberation(run, fit, clustering, pathways, self._reasoner, self._progress)
+        return Window(run, fit, clustering.labels, deliberation), pathways, record
 
     def _try_predictions(self, day: int) -> Trials:
         """What was predicted from the origin before `day`, against what has been observed since."""

@@ -47,8 +47,8 @@ def read_tracks(ledger: Ledger, memory: Memory, clusters: int) -> Tracks:
     recent = np.broadcast_to(ledger.events[-7:].sum(axis=0) * ledger.events.shape[1] / clusters, shape)
     by_cluster = [
         [
-            Track(*track, memory.persistence, memory.doubt_growth)
-            for track in np.c_[level[c], trend, uncertainty, recent[c]].tolist()
+            Track(own, slope, doubt, count, memory.persistence, memory.doubt_growth)
+            for own, slope, doubt, count in np.c_[level[c], trend, uncertainty, recent[c]].tolist()
         ]
         for c in range(clusters)
     ]

@@ -41,9 +41,9 @@ def test_each_clusters_level_is_carried_on_and_no_evidence_leaves_the_base_rate(
 def test_fitting_at_an_origin_learns_from_the_last_weeks(overrides):
     rising = ledger(np.exp(0.05 * np.arange(-55, 1))[:, None])
     net = pathway(*overrides)
-    before = net.predict(rising)[0][6, 0, 0]
+    before = net.predict(rising.first(42))[0][6, 0, 0]
     net.fit(rising, pabm.Progress())
-    assert abs(net.predict(rising)[0][6, 0, 0] - np.exp(0.35)) < abs(before - np.exp(0.35))
+    assert abs(net.predict(rising.first(42))[0][6, 0, 0] - np.exp(-0.35)) < abs(before - np.exp(-0.35))
 
 
 def test_fitting_can_be_cancelled():

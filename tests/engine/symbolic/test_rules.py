@@ -33,7 +33,10 @@ def event(kind, days_ago):
 def test_the_recent_level_is_carried_on_and_explained_as_rules():
     estimate = ask(ratio=1.5)
     assert estimate.multipliers[0] == pytest.approx(1.5, rel=0.02)
-    assert [(e.role, e.state) for e in estimate.exchanges] == [("meta", None), *(("state", s) for s in "SEIR")]
+    assert [(e.role, e.state) for e in estimate.exchanges] == [
+        ("meta", None),
+        *(("state", s) for s in "SEIR"),
+    ]
     assert {exchange.answer.reasoner for exchange in estimate.exchanges} == {"rules"}
     assert "1.50 times the base rate" in estimate.exchanges[1].answer.text
 

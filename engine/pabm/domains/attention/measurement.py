@@ -1,6 +1,7 @@
 """An attention signal, such as page views, as the trace of the interested share."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import pandas as pd
 from pabm.arrays import Floats
 from pabm.domains.ledger import LOOKBACK, Ledger
 from pabm.domains.measurement import Readout, draws_per_replicate
-from pabm.domains.series import WEEK, carried_forward, over_own_week, weekday_effects
+from pabm.domains.series import WEEK, WORKING_WEEK, carried_forward, over_own_week, weekday_effects
 from pabm.domains.spec import Domain
 
 _USUAL_SHARE = 0.07
@@ -33,9 +34,9 @@ class AttentionModel:
     usual_level: float
     weekly: bool
     spontaneous: Floats
-    target: str = "signal"
-    categorical: bool = False
-    fixed_flow: bool = True
+    target: ClassVar[str] = "signal"
+    categorical: ClassVar[bool] = False
+    fixed_flow: ClassVar[bool] = True
 
     @classmethod
     def fit(cls, domain: Domain, series: pd.Series, weekly: bool) -> "AttentionModel":
@@ -43,7 +44,11 @@ class AttentionModel:
         known = series.dropna().to_numpy()
         offset = 1.0 if not known.any() or known.max() >= 10 or (known % 1 == 0).all() else known.mean() / 100
         logs = np.log(series.to_numpy() + offset)
-        weekday = np.zeros(WEEK) if weekly else weekday_effects(logs, series.index.day_of_week.to_numpy())
+        weekday = (
+            np.zeros(WEEK)
+            if weekly
+            else weekday_effects(logs, series.index.day_of_week.to_numpy(), WORKING_WEEK)
+        )
         levels = _levels(series, offset, weekday, weekly)
         recent = np.median(levels[-LOOKBACK:])
         burst = max(recent, levels[-2:].max()) / (_HIGHEST_SHARE / _USUAL_SHARE) ** (1 / _ELASTICITY)

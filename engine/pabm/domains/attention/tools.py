@@ -100,7 +100,13 @@ ATTENTION_KIT = Kit(
     signals=("news",),
     attributes=("age", "topic_affinity", "activity"),
     memory=Memory(
-        "attention", half_life=2, persistence=0.95, trend=0.0, doubt_growth=0.08, lasting_spread=0.8
+        "attention",
+        half_life=2,
+        persistence=0.95,
+        trend=0.0,
+        doubt_growth=0.08,
+        lasting_spread=0.85,
+        skew=1.3,
     ),
     signal_model=lambda series, settings, weekly: AttentionModel.fit(ATTENTION, series, weekly),
     series_label="Attention signal",

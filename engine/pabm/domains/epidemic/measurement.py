@@ -45,14 +45,14 @@ class ReportModel:
     @property
     def lag(self) -> int:
         """Mean days from exposure to report."""
-        return round(self.unconfirmed.sum())
+        return round(float(self.unconfirmed.sum()))
 
     def daily_cases(self, series: pd.Series) -> Floats:
         """[days] with a week's count spread over its own days, and unknown days carried forward."""
-        counts = series.to_numpy()
+        counts: Floats = series.to_numpy()
         if self.weekly:
             return carried_forward(over_own_week(counts) / WEEK)
-        factors = self.weekday[series.index.day_of_week]
+        factors: Floats = self.weekday[series.index.day_of_week]
         return np.where(np.isfinite(counts), counts, carried_forward(counts / factors) * factors)
 
     def base_exposures(self, series: pd.Series) -> Floats:
@@ -93,7 +93,8 @@ class ReportModel:
         def reported(date: pd.Timestamp, shares: Floats, flows: Floats) -> Floats:
             due = np.tile(flows[:, confirmation], draws_per_replicate(len(flows)))
             slips = np.clip(np.sqrt(self.noise) * rng.standard_t(_NOISE_TAIL, len(due)), -3, 2)
-            return rng.poisson(due * self.weekday[date.day_of_week] * np.exp(slips)).astype(float)
+            counts: Floats = rng.poisson(due * self.weekday[date.day_of_week] * np.exp(slips)).astype(float)
+            return counts
 
         return reported
 
@@ -124,4 +125,5 @@ def estimate_reproduction(ledger: Ledger, exposure: int) -> Floats:
     # A week's mean stands for one day of a changing R_t, hence the last term.
     deviation = np.sqrt(1 / (reported + 1) + ledger.noise / np.maximum(known, 1) + 0.06**2)
     estimate = np.where((known >= 3)[:, None], np.c_[np.log((reported + 1) / (base + 1)), deviation], np.nan)
-    return np.r_[estimate[ledger.lag :], np.full((ledger.lag, 2), np.nan)]
+    by_exposure: Floats = np.r_[estimate[ledger.lag :], np.full((ledger.lag, 2), np.nan)]
+    return by_exposure

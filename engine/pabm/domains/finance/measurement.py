@@ -1,6 +1,7 @@
 """An index as the trace of traders' sentiment, and the regime forecast that follows from them."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -35,9 +36,9 @@ class MarketModel:
     """Drift, in volatilities, per unit of bullish less bearish share."""
     bearish_share: float
     spontaneous: Floats
-    target: str = "regime"
-    categorical: bool = True
-    fixed_flow: bool = False
+    target: ClassVar[str] = "regime"
+    categorical: ClassVar[bool] = True
+    fixed_flow: ClassVar[bool] = False
 
     @classmethod
     def fit(cls, domain: Domain, series: pd.Series, settings: MarketSettings) -> "MarketModel":
