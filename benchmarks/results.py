@@ -19,8 +19,13 @@ from benchmarks.results_goals import DOMAINS, FUSION_MODELS, Measured
 from benchmarks.results_page import page
 from pabm import Dataset, PabmError, Progress, Settings, backtest, load_settings, simulate
 from pabm.batch import Executor
+from pabm.evaluation.baselines.flat import flat_forecast
 from pabm.evaluation.models import GROUPS, MODELS, OURS
+from pabm.evaluation.records import REFERENCE, SCORE
+from pabm.evaluation.targets import origins_of, targets_of
+from pabm.evaluation.trial import score_targets
 from pabm.files import write_text
+from pabm.settings.loading import change_settings
 from pabm_datasets.examples import make_example
 
 PAGE = Path(__file__).parents[1] / "docs" / "results.md"
@@ -44,11 +49,28 @@ def measure(_: None, job: Job, progress: Progress) -> pd.DataFrame:
     """Rows of `metric, value, std`."""
     if job.part == "lockdown":
         return lockdown_weights(job.dataset, job.settings, progress)
+    if job.part in data.COUNTS:
+        return series_scores(job.dataset, change_settings(job.settings, MODELS[job.model].changes), progress)
     result = backtest(job.dataset, job.settings, models=job.model, workers=1, progress=progress)
     if failed := [absence.reason for absence in result.absences if absence.status == "failed"]:
         raise PabmError(failed[0])
     windows = pd.DataFrame({"metric": ["windows"], "value": [len(result.origins)]})
     return pd.concat([result.scores.drop(columns="model_id"), windows])
+
+
+def series_scores(dataset: Dataset, settings: Settings, progress: Progress) -> pd.DataFrame:
+    """A backtest's `relative` and `coverage90`, without the time that the agents' events take to score."""
+    origins, target = origins_of(dataset, settings), targets_of(dataset, settings)[0]
+    days = origins[-1] + dataset.domain.horizon + 1
+    own = settings.model_copy(update={"days": days, "llm": settings.llm.for_backtest()})
+    scores = [
+        score
+        for forecast in simulate(dataset, own, progress=progress).forecasts
+        for score in score_targets(forecast, flat_forecast(dataset.as_of(forecast.origin), own), [target])
+    ]
+    means = pd.DataFrame(scores).groupby("metric").value.mean()
+    means["relative"], means["windows"] = means.pop(SCORE) / means.pop(REFERENCE), len(origins)
+    return means.reset_index()
 
 
 def lockdown_weights(dataset: Dataset, settings: Settings, progress: Progress) -> pd.DataFrame:

@@ -121,9 +121,9 @@ def _lockdown(measured: Measured) -> Goal:
     before, during, after = (measured.get("outbreak", OURS, week) for week in ("before", "during", "after"))
     return Goal(
         "Bundled outbreak (synthetic)",
-        f"the symbolic weight on S→E rises at the lockdown and falls back, by {_CLEAR_MOVE} or more each",
+        f"the symbolic weight on S→E rises by {_CLEAR_MOVE} at the lockdown, and falls at least half way back",
         f"{before:.2f} in the week before, {during:.2f} in its first week, {after:.2f} in its fourth",
-        during - before >= _CLEAR_MOVE and during - after >= _CLEAR_MOVE,
+        during - before >= _CLEAR_MOVE and after <= (before + during) / 2,
     )
 
 

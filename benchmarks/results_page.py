@@ -24,8 +24,9 @@ _NOT_COMPARABLE = """\
 - Its symbolic pathway is a hosted language model. Here it is {reasoner}.
 - Its baselines are cited and not specified, so ours are our own builds of the same kinds of model.
 - In finance and attention nobody observes the agents' states. The event metrics there are taken against
-  the measurement model's states, which the baselines train on and our model does not. `relative` is the
-  score that counts.
+  the measurement model's states, which change as little as the series allows. The baselines train on
+  those states, while our agents also turn over beneath a level series, which `log_score` punishes.
+  `relative` is the score that counts.
 - The cohort is a reconstruction: all its members fall ill, and exposure is dated back from
   confirmation."""
 
@@ -42,7 +43,7 @@ def page(measured: Measured, changes: Sequence[str], seconds: float) -> str:
             f"files that [data.md](data.md) describes. It took {seconds / 60:.1f} minutes on "
             f"{os.cpu_count()} {platform.machine()} cores, with {settings}, and one seed. Scores are means "
             "over rolling windows ± their standard deviation; lower is better, but for `et_f1` and coverage. "
-            "[evaluation.md](evaluation.md) defines them. Each series has only 7 to 20 windows, so small "
+            "[evaluation.md](evaluation.md) defines them. Each series has few windows, so small "
             "differences are noise."
         ),
         "## Goals",

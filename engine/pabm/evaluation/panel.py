@@ -1,9 +1,10 @@
 """The evidence in the form that the baselines learn from: each agent's state on each recent day."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import shortest_path
 
@@ -83,18 +84,22 @@ class Panel:
         return sparse.csr_array(sparse.diags_array(1 / totals) @ weights, dtype=np.float32)
 
     @cached_property
+    def dates(self) -> pd.DatetimeIndex:
+        """[days + horizon]"""
+        return self.view.dates(self.view.days + self.domain.horizon)[-self.days - self.domain.horizon :]
+
+    @cached_property
     def event_effects(self) -> Floats:
         """[days + horizon, transitions] the log factor that the domain's rules give the known events."""
         domain = self.domain
-        dates = self.view.dates(self.view.days + domain.horizon)[-self.days - domain.horizon :].date
-        effects = np.zeros((len(dates), len(domain.transitions)))
+        effects = np.zeros((self.days + domain.horizon, len(domain.transitions)))
         for event in self.view.events:
             if kind := domain.event_kinds.get(event.kind):
                 force = [
                     0.5 ** ((day - event.start).days / (kind.half_life or np.inf))
                     if event.applies_on(day)
                     else 0
-                    for day in dates
+                    for day in self.dates.date
                 ]
                 pushes = [event.strength * kind.effects.get(name, 0) for name in domain.transition_names]
                 effects += np.outer(force, pushes)
@@ -118,6 +123,7 @@ def outcomes_after(domain: Domain, states: Ints, histories: StateHistory, origin
     return Outcomes(transition, np.maximum(day - origin, 1), lively[states])
 
 
+@lru_cache(maxsize=8)
 def _first_steps(domain: Domain) -> Ints:
     """[states, states] a jump that skips a state counts as the first transition on its way."""
     width = len(domain.states)

@@ -24,7 +24,7 @@ _EPOCHS = 50
 _PATIENCE = 8
 _LEARNING_RATE = 0.04
 _HALF_LIFE = 7
-_HELD_OUT = 0.2
+_HELD_OUT_EVERY = 4
 
 
 class LearnedModel:
@@ -41,7 +41,7 @@ class LearnedModel:
 
 
 def train(name: str, panel: Panel, seed: int, progress: Progress) -> LearnedModel:
-    """By the likelihood of each agent's days, recent ones first, until held-out agents stop gaining."""
+    """By the likelihood of each agent's days, recent ones first, until held-out days stop gaining."""
     features = Features(panel, _NETWORKS[name].reads_rules)
     inputs = features(list(past_mornings(panel)))
     with repeatable(seed):
@@ -53,17 +53,18 @@ def train(name: str, panel: Panel, seed: int, progress: Progress) -> LearnedMode
 def _fit(network: networks.Network, inputs: Inputs, panel: Panel, progress: Progress) -> None:
     events = torch.from_numpy(panel.events).float()
     weights = torch.from_numpy(recency(panel.days, _HALF_LIFE) * panel.known).float()
-    held_out = torch.rand(events.shape[1]) < _HELD_OUT
+    # Whole days, since a net could otherwise learn by heart what all agents did on each.
+    held_out = torch.arange(panel.days).flip(0) % _HELD_OUT_EVERY == 2
     optimiser = torch.optim.AdamW(network.parameters(), _LEARNING_RATE, (0.8, 0.95), weight_decay=0.05)
     best, since_best, kept = torch.inf, 0, network.state_dict()
     for _ in range(_EPOCHS):
         progress.check()
-        by_agent = weights @ _surprise(network(inputs, None)[0][:, 0], events)
-        if (loss := float(by_agent[held_out].detach().sum())) < best:
+        by_day = weights * _surprise(network(inputs, None)[0][:, 0], events).sum(dim=1)
+        if (loss := float(by_day[held_out].detach().sum())) < best:
             best, since_best, kept = loss, 0, deepcopy(network.state_dict())
         elif (since_best := since_best + 1) > _PATIENCE:
             break
-        descend(optimiser, by_agent[~held_out].sum() / (1 + events.sum()))
+        descend(optimiser, by_day[~held_out].sum() / (1 + events.sum()))
     network.load_state_dict(kept)
 
 

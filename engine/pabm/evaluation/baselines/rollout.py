@@ -166,7 +166,7 @@ def _measured(evidence: Evidence, paths: _Paths, rng: np.random.Generator) -> Fl
         )
     if fit.kit.reported and fit.kit.reproduces:
         flows[:, :, names.index(fit.kit.reported)] = flows[:, :, names.index(fit.kit.reproduces)]
-    dates = panel.view.dates(panel.view.days + len(shares))[panel.view.days :]
+    dates = panel.dates[panel.days :]
     return np.array([readout(*day) for day in zip(dates, shares, flows, strict=True)])
 
 
