@@ -132,7 +132,13 @@ class FrameView(QTableView):
         if fit:
             self.resizeColumnsToContents()
             for column in range(frame.shape[1]):
-                self.setColumnWidth(column, min(self.columnWidth(column) + 12, _WIDEST_COLUMN))
+                self.setColumnWidth(
+                    column,
+                    min(
+                        max(self.columnWidth(column) + 8, 8 * self.fontMetrics().averageCharWidth() + 16),
+                        _WIDEST_COLUMN,
+                    ),
+                )
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if not event.matches(QKeySequence.StandardKey.Copy):

@@ -1,6 +1,6 @@
 """The frame around the graph and each plot."""
 
-from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QComboBox, QFrame, QSizePolicy, QToolButton, QWidget
 from superqt import QElidingLabel
 
@@ -30,20 +30,35 @@ def small_choice(name: str, letters: int = 8) -> QComboBox:
 
 
 def small_button(name: str, text: str = "", checkable: bool = False) -> QToolButton:
-    button = QToolButton(autoRaise=True)
+    button = QToolButton()
+    button.setText(text)
+    _make_small(button, name, checkable)
+    return button
+
+
+def _make_small(button: QToolButton, name: str, checkable: bool) -> None:
+    button.setAutoRaise(True)
     button.setCheckable(checkable)
     button.setIconSize(QSize(14, 14))
-    button.setText(text)
     button.setAccessibleName(name)
     button.setToolTip(tooltip(name))
     button.setFont(smaller(button.font()))
-    return button
+
+
+class EnlargeButton(QToolButton):
+    def __init__(self) -> None:
+        super().__init__()
+        _make_small(self, "Give this view more room, or go back", checkable=True)
+        self.toggled.connect(self._set_icon)
+        follow_theme(self, self._set_icon)
+        self._set_icon()
+
+    def _set_icon(self) -> None:
+        self.setIcon(icon("shrink" if self.isChecked() else "enlarge"))
 
 
 class Panel(QFrame):
     """A title with controls beside it, a legend, and a view."""
-
-    enlarged = Signal(bool)
 
     def __init__(self, view: QWidget) -> None:
         super().__init__()
@@ -52,9 +67,7 @@ class Panel(QFrame):
         font = self.title.font()
         font.setBold(True)
         self.title.setFont(font)
-        self.enlarge = small_button("Fill the window with this view, or go back", checkable=True)
-        self.enlarge.toggled.connect(self._set_icon)
-        self.enlarge.toggled.connect(self.enlarged)
+        self.enlarge = EnlargeButton()
         self._header = new_row(3)
         self._header.addSpacing(3)
         self._header.addWidget(self.title, 1)
@@ -65,8 +78,6 @@ class Panel(QFrame):
         self.body.addWidget(self.legend)
         self.body.addWidget(view, 1)
         self._view = view
-        self._set_icon()
-        follow_theme(self, self._set_icon)
 
     def add_control(self, control: QWidget) -> None:
         self._header.insertWidget(self._header.count() - 1, control)
@@ -76,6 +87,3 @@ class Panel(QFrame):
         self.title.setToolTip(tooltip(f"{title}\n\n{explanation}"))
         self._view.setAccessibleName(title)
         self._view.setAccessibleDescription(explanation)
-
-    def _set_icon(self) -> None:
-        self.enlarge.setIcon(icon("shrink" if self.enlarge.isChecked() else "enlarge"))

@@ -1,6 +1,7 @@
 """A pyqtgraph plot in the theme's colours."""
 
 import pyqtgraph as pg
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QWidget
 
 from pabm_studio.common.theme import follow_theme, theme
@@ -13,6 +14,8 @@ class ThemedPlot(pg.PlotWidget):  # type: ignore[misc]
         super().__init__(parent, enableMenu=False, **options)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setAntialiasing(True)
+        # pyqtgraph leaves its unused menu without a parent, and so alive after the plot.
+        self.plotItem.ctrlMenu.setParent(self, Qt.WindowType.Popup)
         self._restyle_axes()
         follow_theme(self, self._restyle_axes)
 

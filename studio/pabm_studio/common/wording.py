@@ -1,14 +1,10 @@
-"""Dates, numbers and names as the window writes them."""
+"""Dates and numbers as the window writes them."""
 
 from datetime import date
 
 
 def short_date(when: date) -> str:
     return f"{when.day} {when:%b}"
-
-
-def long_date(when: date) -> str:
-    return f"{when.day} {when:%b %Y}"
 
 
 def number(value: float) -> str:
@@ -21,7 +17,3 @@ def compact(value: float) -> str:
         if abs(value) >= max(size, 1e4):
             return f"{value / size:.4g}{letter}"
     return f"{value:,.6g}"
-
-
-def arrow(transition: str) -> str:
-    return transition.replace("->", " → ")

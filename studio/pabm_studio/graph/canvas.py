@@ -15,6 +15,7 @@ from pabm_studio.common.theme import faded, follow_theme, theme
 from pabm_studio.graph.drawing import Drawing, Look
 from pabm_studio.graph.raster import Camera
 from pabm_studio.graph.scene import Scene
+from pabm_studio.graph.shimmer import Shimmer
 
 _MOST_ANIMATED = 20_000
 _CLOSEST = 90
@@ -50,6 +51,7 @@ class GraphCanvas(QWidget):
         self._move.valueChanged.connect(self._redraw)
         self._edges_due = QTimer(self, singleShot=True, interval=120)
         self._edges_due.timeout.connect(self._draw_edges)
+        self.shimmer = Shimmer(self)
         follow_theme(self, self._redraw)
 
     @property
@@ -139,6 +141,7 @@ class GraphCanvas(QWidget):
             if self._hovered is not None:
                 drawing.paint_rings(painter, np.array([self._hovered]), QColor(theme().accent), 1.5)
             painter.resetTransform()
+            self.shimmer.paint(painter, QRectF(self.rect()))
             self._paint_names(painter, self.look)
 
     def wheelEvent(self, event: QWheelEvent) -> None:

@@ -11,7 +11,9 @@ from pabm_studio.common.theme import faded, theme
 from pabm_studio.graph.raster import Camera, Stamps, picture_of, shades_of
 from pabm_studio.graph.scene import Scene
 
-_MOST_EDGES = 1_200
+_MOST_EDGES = 4_000
+_MOST_INK = 1.2
+"""The links' total length over the picture's area. More is slow to draw, and shows nothing more."""
 _MOST_RINGS = 150
 _MOST_ENLARGED = 2_500
 _NONE = np.zeros(0, np.intp)
@@ -37,7 +39,7 @@ class Drawing:
 
     def __init__(self, scene: Scene, positions: Floats, camera: Camera, ratio: float) -> None:
         self.scene, self.positions, self.camera, self.ratio = scene, positions, camera, ratio
-        self.radius = min(0.4 * camera.zoom, 11 * ratio)
+        self.radius = min(0.36 * camera.zoom, 11 * ratio)
         self.in_view = camera.sees(positions)
         self._stamps = Stamps.of(camera, positions, np.flatnonzero(self.in_view), self.radius)
         self.edges: QImage | None = None
@@ -50,18 +52,23 @@ class Drawing:
 
     def draw_edges(self, layers: list[int], day: int) -> None:
         """Each layer gets an equal part of what can be drawn, and passes on what it does not need."""
-        scene, chosen, self.thinned = self.scene, _NONE, False
+        scene, camera, network = self.scene, self.camera, self.scene.network
+        area = camera.width * camera.height / self.ratio
+        chosen, ink, self.thinned = _NONE, 0.0, False
         for done, layer in enumerate(sorted(layers, key=lambda layer: len(scene.edges[layer]))):
-            most = (_MOST_EDGES - len(chosen)) // (len(layers) - done)
-            edges, whole = scene.sample_edges(layer, self.in_view, day, most)
-            chosen, self.thinned = np.r_[chosen, edges], self.thinned or not whole
-        self.edges = QImage(self.camera.width, self.camera.height, QImage.Format.Format_RGB32)
+            left = len(layers) - done
+            edges, whole = scene.sample_edges(layer, self.in_view, day, (_MOST_EDGES - len(chosen)) // left)
+            spans = self.positions[network.source[edges]] - self.positions[network.target[edges]]
+            inks = np.minimum(np.hypot(*spans.T) * camera.zoom, camera.width) / area
+            affordable = np.cumsum(inks) <= (_MOST_INK - ink) / left
+            chosen, ink = np.r_[chosen, edges[affordable]], ink + float(inks[affordable].sum())
+            self.thinned |= not (whole and affordable.all())
+        self.edges = QImage(camera.width, camera.height, QImage.Format.Format_RGB32)
         self.edges.fill(QColor(theme().base))
         with QPainter(self.edges) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            opacity = float(np.clip(3 / np.sqrt(len(chosen) + 1), 0.09, 0.5))
-            painter.setPen(QPen(faded(theme().muted, min(opacity * self.ratio, 0.7)), 0))
-            painter.drawLines(self._lines(scene.network.source[chosen], scene.network.target[chosen]))
+            painter.setPen(QPen(faded(theme().muted, min(0.13 * self.ratio / (ink + 0.1), 0.6)), 0))
+            painter.drawLines(self._lines(network.source[chosen], network.target[chosen]))
 
     def paint_agents(self, painter: QPainter, look: Look) -> None:
         shades = shades_of(look.colours)

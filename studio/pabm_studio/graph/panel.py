@@ -60,6 +60,13 @@ class GraphPanel(Panel):
     def busy(self) -> bool:
         return self._worker.busy or self.canvas.busy
 
+    def set_working(self, working: bool) -> None:
+        if working and self._workspace.day < 0:
+            self.canvas.shimmer.start()
+        else:
+            self.canvas.shimmer.stop()
+        self.canvas.update()
+
     def describe(self, agent: int) -> str:
         dataset, clustering = self._workspace.dataset, self._workspace.clustering
         assert dataset is not None
@@ -122,6 +129,8 @@ class GraphPanel(Panel):
         workspace = self._workspace
         if (dataset := workspace.dataset) is None:
             return
+        if workspace.day >= 0:
+            self.canvas.shimmer.stop()
         self._want_scene(dataset)
         self._states = (
             workspace.run.states_on(workspace.day) if workspace.run and workspace.day >= 0 else None

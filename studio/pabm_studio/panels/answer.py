@@ -4,11 +4,11 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QPushButton, QWidget
 
 from pabm import Settings
+from pabm.frontend.keeping import day_text
 from pabm.frontend.runs import headline
 from pabm_studio.common.messages import show_message
 from pabm_studio.common.panel import one_line_label, small_button
 from pabm_studio.common.text import tooltip
-from pabm_studio.common.wording import long_date
 from pabm_studio.common.workspace import Workspace
 
 
@@ -90,8 +90,10 @@ class AnswerBar(QWidget):
         if answer := headline(run, day):
             return answer
         first = run.schedule.origins[0]
+        if first + 1 >= run.schedule.days:
+            return "All of this run is warm-up. Raise the number of days for a forecast."
         if day < first:
-            when = long_date(run.dates[first])
+            when = day_text(run.dates[first])
             return f"Warm-up: the agents follow the data until the first forecast, on {when}."
         if run.finished:
             return "The run ends before a whole forecast horizon. Raise the number of days for a forecast."

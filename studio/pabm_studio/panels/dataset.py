@@ -3,10 +3,10 @@
 from PySide6.QtWidgets import QWidget
 
 from pabm import Dataset
+from pabm.frontend.keeping import day_text
 from pabm_studio.common.boxes import new_column
 from pabm_studio.common.folding import Folding
 from pabm_studio.common.text import heading, muted_label, plain_label
-from pabm_studio.common.wording import long_date
 from pabm_studio.common.workspace import Workspace
 
 _EVIDENCE = {
@@ -53,9 +53,7 @@ class DatasetSummary(QWidget):
 def _facts(dataset: Dataset) -> list[str]:
     info, dates = dataset.info, dataset.observed.index
     span = (
-        f"{long_date(dates[0])} to {long_date(dates[-1])}"
-        if dataset.days
-        else f"From {long_date(info.start)}"
+        f"{day_text(dates[0])} to {day_text(dates[-1])}" if dataset.days else f"From {day_text(info.start)}"
     )
     evidence = _EVIDENCE[info.evidence] + ", by week" * (info.interval == "week")
     if info.incomplete_days:

@@ -2,10 +2,10 @@
 
 import pandas as pd
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QSplitter
+from PySide6.QtWidgets import QHeaderView, QSplitter
 
+from pabm.frontend.keeping import arrow
 from pabm_studio.common.frame_view import FrameView
-from pabm_studio.common.wording import arrow
 from pabm_studio.plots.chart import Calendar, Chart
 from pabm_studio.plots.panel import PlotPanel
 from pabm_studio.plots.pathways import PATHWAYS, cluster_name, hazard_chart
@@ -26,7 +26,7 @@ class HazardsPanel(QSplitter):
         self.plot.enlarge.hide()
         self.addWidget(self.table)
         self.addWidget(self.plot)
-        self.setSizes([5_500, 4_500])
+        self.setSizes([6_000, 4_000])
         self.table.row_clicked.connect(self._choose)
         feed.changed.connect(self._show_day)
         self._workspace.day_changed.connect(self._show_day)
@@ -51,6 +51,7 @@ class HazardsPanel(QSplitter):
             "weight": today["symbolic_weight"].to_numpy(),
         }
         self.table.set_frame(pd.DataFrame(shown), _TIPS)
+        self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
 
     def _choose(self, position: int) -> None:
         assert self._workspace.dataset is not None

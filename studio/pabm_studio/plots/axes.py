@@ -5,6 +5,7 @@ import math
 import pandas as pd
 
 from pabm_studio.common.wording import compact, short_date
+from pabm_studio.plots.chart import Calendar
 
 Ticks = list[tuple[float, str]]
 
@@ -14,21 +15,15 @@ _PIXELS_PER_DATE = 56
 _PIXELS_PER_VALUE = 24
 
 
-def date_ticks(dates: pd.DatetimeIndex, first: float, last: float, pixels: float) -> Ticks:
+def date_ticks(calendar: Calendar, first: float, last: float, pixels: float) -> Ticks:
     """On days, weeks or months, whichever fits. A day's place is its row, so weekends leave no gap."""
-    offset = max(math.ceil(first), 0)
-    shown, room = dates[offset : math.floor(last) + 1], max(int(pixels // _PIXELS_PER_DATE), 1)
-    if shown.empty:
-        return []
-    month = short_date if len(shown) < _YEAR else _month
-    for periods, label in (("D", short_date), ("W", short_date), ("M", month)):
-        starts = (~dates.to_period(periods).duplicated())[offset : offset + len(shown)].nonzero()[0]
-        if periods != "D":
-            starts = starts[starts + offset > 0]
-        if len(starts) <= 2 * room or periods == "M":
-            step = max(math.ceil(len(starts) / room), 1)
-            return [(offset + row, label(shown[row])) for row in starts[::step].tolist()]
-    return []
+    room = max(int(pixels // _PIXELS_PER_DATE), 1)
+    for starts in calendar.period_starts:
+        days = starts[(starts >= first) & (starts <= last)]
+        if len(days) <= 2 * room:
+            break
+    label = short_date if last - first < _YEAR else _month
+    return [(day, label(calendar.dates[day])) for day in days[:: math.ceil(len(days) / room) or 1].tolist()]
 
 
 def _month(when: pd.Timestamp) -> str:

@@ -1,12 +1,13 @@
 """What a plot shows, apart from how it is painted. Every array is [days], with NaN for a gap."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from pabm import Dataset, Event, Settings
-from pabm.frontend.studio import Floats, Schedule, plan
+from pabm.frontend.studio import Floats, Ints, Schedule, plan
 from pabm_studio.common.wording import number
 
 
@@ -84,6 +85,12 @@ class Calendar:
     @property
     def days(self) -> int:
         return self.schedule.days
+
+    @cached_property
+    def period_starts(self) -> list[Ints]:
+        """Every day, then those that begin a week, then those that begin a month."""
+        changes = (np.diff(self.dates.to_period(period).asi8) for period in "WM")
+        return [np.arange(self.days), *(np.flatnonzero(change) + 1 for change in changes)]
 
     def phases(self) -> list[tuple[str, float, float]]:
         """Each phase's name, and its edges in days."""

@@ -8,11 +8,11 @@ from PySide6.QtCore import QEvent, QLineF, QPointF, QRect, QRectF, QSize, Qt, Si
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap
 from PySide6.QtWidgets import QGraphicsView, QToolTip
 
+from pabm.frontend.keeping import day_text
 from pabm_studio.common.legend import smaller
 from pabm_studio.common.text import tooltip
 from pabm_studio.common.theme import faded, theme
 from pabm_studio.common.themed_plot import ThemedPlot
-from pabm_studio.common.wording import long_date
 from pabm_studio.plots import painting
 from pabm_studio.plots.axes import date_ticks, value_ticks
 from pabm_studio.plots.chart import Calendar, Chart, Trace
@@ -81,7 +81,7 @@ class DayPlot(ThemedPlot):
         """The hover read-out."""
         assert self.calendar is not None
         when, phase = self.calendar.dates[day], self.calendar.schedule.phase_of(day)
-        lines = [f"{when:%a} {long_date(when)}, day {day} ({phase})", *self.chart.captions[day : day + 1]]
+        lines = [f"{when:%a} {day_text(when)}, day {day} ({phase})", *self.chart.captions[day : day + 1]]
         lines += [f"{trace.name}: {text}" for trace in self.traces if (text := trace.reading(day))]
         return "\n".join(line for line in (*lines, *self.calendar.remarks(day)) if line)
 
@@ -123,6 +123,10 @@ class DayPlot(ThemedPlot):
             QToolTip.showText(event.globalPosition().toPoint(), text, self)
             self.viewport().update()
 
+    def viewportEvent(self, event: QEvent) -> bool:
+        """The scene has no tooltips of its own, and would take the read-out down when asked for one."""
+        return event.type() == QEvent.Type.ToolTip or super().viewportEvent(event)
+
     def leaveEvent(self, event: QEvent) -> None:
         self._hovered = None
         self.viewport().update()
@@ -154,7 +158,7 @@ class DayPlot(ThemedPlot):
             axis.setVisible(bool(traces))
             widest = max((self.fontMetrics().horizontalAdvance(text) for _, text in ticks), default=0)
             axis.setWidth(max(widest + 9, 30))
-        dates = date_ticks(self.calendar.dates, first, last, self.box.width()) if self.calendar else []
+        dates = date_ticks(self.calendar, first, last, self.box.width()) if self.calendar else []
         self.getAxis("bottom").setTicks([dates])
         self._picture = None
         self.viewport().update()

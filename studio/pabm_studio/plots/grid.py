@@ -5,9 +5,9 @@ from functools import partial
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from pabm import Dataset, Settings
+from pabm.frontend.keeping import arrow
 from pabm.frontend.runs import kit_of
 from pabm_studio.common.panel import small_choice
-from pabm_studio.common.wording import arrow
 from pabm_studio.plots import outcomes
 from pabm_studio.plots.chart import Calendar, Chart
 from pabm_studio.plots.panel import PlotPanel

@@ -94,9 +94,8 @@ def paint_line(painter: QPainter, scale: Scale, trace: Trace) -> None:
 
 
 def paint_points(painter: QPainter, scale: Scale, trace: Trace) -> None:
-    if trace.points is None:
+    if trace.points is None or not len(days := np.flatnonzero(np.isfinite(trace.points))):
         return
-    days = np.flatnonzero(np.isfinite(trace.points))
     spacing = scale.day_width * (np.ptp(days) / len(days) if len(days) > 1 else 7)
     pen = QPen(QColor(trace.colour), float(np.clip(0.9 * spacing, 2.4, 5)))
     pen.setCapStyle(Qt.PenCapStyle.RoundCap)

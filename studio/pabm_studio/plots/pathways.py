@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from pabm.frontend.keeping import cluster_colours, role_colour, scenario_colours
+from pabm.frontend.keeping import arrow, cluster_colours, role_colour, scenario_colours
 from pabm.frontend.runs import Domain
 from pabm.frontend.studio import Floats
 from pabm_studio.common.theme import theme
-from pabm_studio.common.wording import arrow
 from pabm_studio.plots.chart import Calendar, Chart, Trace
 from pabm_studio.plots.tables import Tables
 

@@ -14,10 +14,10 @@ from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from pabm import PabmError
-from pabm.frontend.studio import atomic_path, load_engine
+from pabm.frontend.studio import atomic_path
 from pabm_studio.common.messages import show_error
 from pabm_studio.common.theme import set_theme
-from pabm_studio.common.worker import Worker, stop_all_tasks
+from pabm_studio.common.worker import stop_all_tasks
 from pabm_studio.shell.preferences import Preferences
 from pabm_studio.shell.window import TITLE, MainWindow
 
@@ -34,7 +34,7 @@ def open_window() -> MainWindow:
     window = MainWindow(preferences)
     window.show()
     _Collector(window)
-    QTimer.singleShot(150, window, lambda: Worker(window).start(lambda _: load_engine()))
+    QTimer.singleShot(150, window, window.player.load_engine)
     return window
 
 

@@ -1,6 +1,6 @@
 """The docks and splitters: where they start, and where the user left them."""
 
-from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtWidgets import QDockWidget, QFrame, QMainWindow, QScrollArea, QTabWidget, QWidget
 
 from pabm_studio.common.boxes import new_column
@@ -8,6 +8,8 @@ from pabm_studio.shell.workbench import Workbench
 
 _Area = Qt.DockWidgetArea
 _WIDE_SCREEN = 1_700
+_USUAL = 1_800, 980
+_TITLE_BAR = 40
 _SIDE = 290
 
 
@@ -33,7 +35,9 @@ class Arrangement:
         """The docks' places, while the first screen has them hidden."""
         window.setTabPosition(_Area.AllDockWidgetAreas, QTabWidget.TabPosition.North)
         room = window.screen().availableSize()
-        window.resize(min(room.width(), 1_800), min(room.height(), 1_020))
+        window.resize(room.boundedTo(QSize(*_USUAL)))
+        if room.width() <= _USUAL[0] or room.height() < _USUAL[1] + _TITLE_BAR:
+            window.setWindowState(Qt.WindowState.WindowMaximized)
         self.restore_default()
 
     def restore_default(self) -> None:

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QObject, QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QComboBox, QMenu, QSizePolicy, QToolBar, QWidget
+from PySide6.QtWidgets import QComboBox, QMenu, QSizePolicy, QToolBar, QToolButton, QWidget
 
 from pabm_datasets.examples import EXAMPLES
 from pabm_datasets.real import CATALOGUE
@@ -83,6 +83,7 @@ class Commands(QObject):
             "Save the whole run as one file",
         )
         add("Save &as…", partial(documents.save, ask=True), "Ctrl+Shift+S", lambda: workspace.days)
+        menu.addMenu(window.exports)
         menu.addSeparator()
         add(
             "&Close",
@@ -151,6 +152,9 @@ class Commands(QObject):
             "Drop this run, to start afresh",
         )
         menu.addSeparator()
+        tip = "Branch from this day with a change, and compare"
+        add("What &if…", window.ask_what_if, "Ctrl+B", lambda: workspace.days, "what-if", tip)
+        add("Back&test", window.backtest, when=lambda: workspace.dataset)
         add("S&weep…", partial(_open_sweep, window), when=lambda: workspace.dataset)
         add("Language &model…", window.choose_provider, "Ctrl+L")
 
@@ -204,6 +208,14 @@ class Commands(QObject):
         gap = QWidget()
         gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         toolbar.addWidget(gap)
+        toolbar.addAction(self.by_name["What if"])
+        export = self._window.exports.menuAction()
+        self._icons[export], self._conditions[export] = "export", lambda: self._window.workspace.days
+        export.setToolTip(tooltip("Figures, tables, a report, an animation or the graph"))
+        toolbar.addAction(export)
+        cast(QToolButton, toolbar.widgetForAction(export)).setPopupMode(
+            QToolButton.ToolButtonPopupMode.InstantPopup
+        )
         return toolbar
 
     def _list_recent(self, menu: QMenu) -> None:

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from pabm import PabmError, Progress, Simulation
 from pabm.frontend.llm import Usage
+from pabm.frontend.studio import load_engine
 from pabm_studio.common.messages import show_error
 from pabm_studio.common.worker import Worker
 from pabm_studio.common.workspace import Workspace
@@ -53,6 +54,11 @@ class Player(QObject):
     @property
     def usage(self) -> Usage | None:
         return self._simulation.usage if self._simulation else None
+
+    def load_engine(self) -> None:
+        """A run queues behind this: two threads that import one package at once can each see half of it."""
+        if self._simulation is None:
+            self.worker.afterwards(load_engine)
 
     def set_speed(self, days_per_second: int) -> None:
         self._speed = days_per_second

@@ -4,10 +4,10 @@ from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QHBoxLayout, QSlider, QWidget
 
-from pabm.frontend.keeping import role_colour
+from pabm.frontend.keeping import day_text, role_colour
 from pabm_studio.common.text import muted_label, plain_label, tooltip
 from pabm_studio.common.theme import faded, theme
-from pabm_studio.common.wording import long_date, short_date
+from pabm_studio.common.wording import short_date
 from pabm_studio.plots.chart import Calendar
 from pabm_studio.plots.tables import TableFeed
 
@@ -101,5 +101,5 @@ class Timeline(QWidget):
             self.today.setText("")
         else:
             self.today.setText(
-                f"{snapshot.date:%a} {long_date(snapshot.date)}, day {snapshot.day}, {snapshot.phase}"
+                f"{snapshot.date:%a} {day_text(snapshot.date)}, day {snapshot.day}, {snapshot.phase}"
             )

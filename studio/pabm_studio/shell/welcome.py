@@ -17,13 +17,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from pabm.frontend.keeping import day_text
 from pabm_datasets.examples import EXAMPLES
 from pabm_datasets.real import CATALOGUE
 from pabm_studio.common.boxes import new_column, new_row
 from pabm_studio.common.icons import icon
 from pabm_studio.common.text import heading, muted_label, plain_label, tooltip
 from pabm_studio.common.theme import follow_theme, theme
-from pabm_studio.common.wording import long_date
 
 _EXAMPLE_ICONS = {"outbreak": "epidemic", "market": "finance", "attention": "attention"}
 _MOST_RECENT = 3
@@ -107,7 +107,7 @@ class Welcome(QScrollArea):
         self.notice.setVisible(bool(abandoned))
         if abandoned:
             when = datetime.fromtimestamp(abandoned[0].stat().st_mtime)
-            self._notice_text.setText(f"An unsaved run was kept from {long_date(when)}, {when:%H:%M}.")
+            self._notice_text.setText(f"An unsaved run was kept from {day_text(when)}, {when:%H:%M}.")
 
     def _examples(self) -> QVBoxLayout:
         column = _column("Try an example", "Synthetic data, ready at once.")

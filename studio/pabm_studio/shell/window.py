@@ -5,13 +5,15 @@ from pathlib import Path
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
+from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from pabm import InputError, Settings
 from pabm_studio.common.icons import icon
 from pabm_studio.common.messages import show_error
 from pabm_studio.common.worker import Worker
 from pabm_studio.common.workspace import Workspace
+from pabm_studio.exporting.menu import ExportMenu
+from pabm_studio.inspector.panel import Inspector
 from pabm_studio.llm.dialog import open_provider
 from pabm_studio.llm.meter import Meter
 from pabm_studio.panels.dataset import DatasetSummary
@@ -21,6 +23,7 @@ from pabm_studio.shell.arrangement import Arrangement, scrolling
 from pabm_studio.shell.autosave import abandoned_runs
 from pabm_studio.shell.commands import Commands
 from pabm_studio.shell.documents import Documents
+from pabm_studio.shell.following import join_exports, join_inspector, join_scenarios
 from pabm_studio.shell.player import Player
 from pabm_studio.shell.preferences import Preferences
 from pabm_studio.shell.sources import Sources
@@ -48,7 +51,10 @@ class MainWindow(QMainWindow):
         self._pages.addWidget(self.bench)
         self.setCentralWidget(self._pages)
         self.summary, self.settings = DatasetSummary(workspace), SettingsForm(workspace)
-        self.arrangement = Arrangement(self, self.bench, scrolling(self.summary, self.settings), QWidget())
+        self.inspector, self.exports = Inspector(), ExportMenu(self)
+        self.arrangement = Arrangement(
+            self, self.bench, scrolling(self.summary, self.settings), self.inspector
+        )
         self.timeline, self.activity, self.meter = Timeline(self.bench.feed), Activity(), Meter()
         self.statusBar().setSizeGripEnabled(False)
         for widget, stretch in ((self.timeline, 5), (self.activity, 2), (self.meter, 0)):
@@ -56,6 +62,7 @@ class MainWindow(QMainWindow):
         self.commands = Commands(self)
         self._join_welcome()
         self._join_playback()
+        self._join_tools()
         self.arrangement.restore(preferences.layout)
         self._show_page()
 
@@ -91,6 +98,15 @@ class MainWindow(QMainWindow):
 
         self.documents.unless_unsaved(start_afresh, only_if_costly=True)
 
+    def ask_what_if(self) -> None:
+        self.player.pause()
+        self.bench.tabs.setCurrentWidget(self.bench.scenarios)
+        self.bench.scenarios.ask_what_if()
+
+    def backtest(self) -> None:
+        self.bench.show_tab(self.bench.scores)
+        self.bench.scores.run_backtest()
+
     def close_dataset(self) -> None:
         self.documents.unless_unsaved(partial(self.workspace.set_dataset, None))
 
@@ -105,7 +121,8 @@ class MainWindow(QMainWindow):
         """Stop all work, without asking. An autosave stays where it is."""
         self._may_close = True
         self.player.stop()
-        self.bench.reasoning.shut_down()
+        for part in (self.bench.reasoning, self.bench.scenarios, self.inspector):
+            part.shut_down()
         for worker in self.findChildren(Worker):
             worker.cancel()
 
@@ -163,6 +180,7 @@ class MainWindow(QMainWindow):
             self.activity.watch(worker, worker.cancel)
         self.activity.watch(player.worker, player.stop)
         player.worker.busy_changed.connect(bench.answer.set_working)
+        player.worker.busy_changed.connect(bench.graph.set_working)
         self.timeline.day_picked.connect(player.go_to)
         for plot in (bench.hazards.plot, *bench.plots.panels.values()):
             plot.day_picked.connect(player.go_to)
@@ -176,6 +194,21 @@ class MainWindow(QMainWindow):
             workspace.scenarios_changed,
         ):
             signal.connect(self._show_state)
+
+    def _join_tools(self) -> None:
+        workspace, bench = self.workspace, self.bench
+        join_inspector(self.inspector, workspace, self.player.go_to)
+        join_scenarios(bench.scenarios, workspace)
+        join_exports(self.exports, workspace, {**bench.figures, "scenarios": bench.scenarios.plot})
+        self.exports.exported.connect(self.activity.tell)
+        bench.scores.scores_changed.connect(self.exports.set_scores)
+        workspace.scenarios_changed.connect(partial(bench.show_tab, bench.scenarios))
+        workspace.selection_changed.connect(self._show_selection)
+
+    def _show_selection(self) -> None:
+        if (self.workspace.agent, self.workspace.cluster) != (None, None):
+            self.arrangement.inspector.show()
+            self.arrangement.inspector.raise_()
 
     def _discard_abandoned(self, path: Path) -> None:
         path.unlink(missing_ok=True)
@@ -199,5 +232,7 @@ class MainWindow(QMainWindow):
         self.commands.refresh()
         if run is None and dataset is not None and not self.settings.problem.text():
             self.meter.show_estimate(dataset, self.workspace.settings)
+        elif run is None:
+            self.meter.show_usage(self.workspace.settings, None)
         else:
-            self.meter.show_usage((run or self.workspace).settings, self.player.usage)
+            self.meter.show_run(run, self.player.usage)

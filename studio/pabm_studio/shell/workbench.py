@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
 from pabm_studio.clusters.panel import ClustersPanel
 from pabm_studio.common.boxes import new_column
-from pabm_studio.common.panel import Panel
+from pabm_studio.common.panel import EnlargeButton, Panel
 from pabm_studio.common.workspace import Workspace
 from pabm_studio.graph.panel import GraphPanel
 from pabm_studio.panels.answer import AnswerBar
@@ -17,6 +17,10 @@ from pabm_studio.plots.grid import PlotGrid
 from pabm_studio.plots.panel import PlotPanel
 from pabm_studio.plots.tables import TableFeed
 from pabm_studio.reasoning.panel import ReasoningPanel
+from pabm_studio.scores.panel import ScoresPanel
+from pabm_studio.whatif.view import ScenariosView
+
+_ROOMY_TAB = 340
 
 
 class Workbench(QWidget):
@@ -26,15 +30,20 @@ class Workbench(QWidget):
         self.answer, self.graph, self.plots = AnswerBar(workspace), GraphPanel(workspace), PlotGrid(self.feed)
         self.reasoning, self.hazards = ReasoningPanel(workspace), HazardsPanel(self.feed)
         self.clusters, self.data = ClustersPanel(workspace), DataPanel(workspace)
+        self.scenarios, self.scores = ScenariosView(), ScoresPanel(workspace)
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.setAccessibleName("Details")
         for title, page in (
             ("Reasoning", self.reasoning),
             ("Hazards", self.hazards),
             ("Clusters", self.clusters),
+            ("Scenarios", self.scenarios),
+            ("Scores", self.scores),
             ("Data", self.data),
         ):
             self.tabs.addTab(page, title)
+        self.enlarge_tabs = EnlargeButton()
+        self.tabs.setCornerWidget(self.enlarge_tabs)
         self.across = _splitter(Qt.Orientation.Horizontal, self.graph, self.plots)
         self.down = _splitter(Qt.Orientation.Vertical, self.across, self.tabs)
         column = new_column(4, self)
@@ -43,7 +52,8 @@ class Workbench(QWidget):
         column.addWidget(self.down, 1)
         self.figures: dict[str, Panel] = {"graph": self.graph, **self.plots.panels}
         for panel in self.figures.values():
-            panel.enlarged.connect(partial(self._enlarge, panel))
+            panel.enlarge.toggled.connect(partial(self._enlarge, panel))
+        self.enlarge_tabs.toggled.connect(self.across.setHidden)
         workspace.reasoning_requested.connect(lambda: self.tabs.setCurrentWidget(self.reasoning))
         workspace.dataset_changed.connect(self._show_everything)
 
@@ -51,12 +61,20 @@ class Workbench(QWidget):
     def busy(self) -> bool:
         return self.feed.busy or self.graph.busy or any(panel.busy for panel in self.plots.panels.values())
 
+    def show_tab(self, page: QWidget) -> None:
+        """With room for a result that has a plot of its own."""
+        self.tabs.setCurrentWidget(page)
+        whole = sum(self.down.sizes())
+        if self.tabs.height() < (wanted := min(_ROOMY_TAB, whole // 2)):
+            self.down.setSizes([whole - wanted, wanted])
+
     def restore_shares(self) -> None:
         self._show_everything()
         self.across.setSizes([3_500, 6_500])
         self.down.setSizes([6_700, 3_300])
 
     def _show_everything(self) -> None:
+        self.enlarge_tabs.setChecked(False)
         for panel in self.figures.values():
             panel.enlarge.setChecked(False)
 

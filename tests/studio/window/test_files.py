@@ -1,0 +1,118 @@
+"""Opening, downloading, saving and recovering, and what the window remembers."""
+
+import shutil
+
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+
+import pabm
+from pabm.frontend.runs import change_settings
+from pabm.frontend.studio import data_folder
+from pabm_studio.common.theme import theme
+from pabm_studio.shell.preferences import Preferences
+from tests.support.runs import outbreak, outbreak_run
+
+
+def test_a_bad_file_gets_a_message_and_closes_nothing(analyst, tmp_path):
+    analyst.workspace.set_dataset(outbreak())
+    for name in ("dataset.toml", "run.pabm"):
+        (tmp_path / name).write_text("= 1")
+    for name in ("dataset.toml", "run.pabm", "gone"):
+        analyst.open(tmp_path / name)
+        assert not analyst.messages[0].detailedText()
+        assert name in analyst.answer()
+        assert analyst.workspace.dataset is outbreak()
+
+
+def test_unsaved_work_is_not_lost_without_a_question(analyst, tmp_path):
+    window = analyst.window
+    analyst.show(outbreak_run())
+    assert window.isWindowModified()
+    for leave in (window.close, lambda: analyst.command("Close"), lambda: analyst.command("Market")):
+        leave()
+        analyst.answer("Cancel")
+        assert window.isVisible()
+        assert analyst.workspace.run is outbreak_run()
+
+    (tmp_path / "a file").touch()
+    analyst.will_choose(tmp_path / "a file" / "kept.pabm")
+    window.close()
+    analyst.answer("Save")
+    assert "Cannot write" in analyst.answer()
+    assert window.isVisible()
+
+    analyst.will_choose(tmp_path / "kept")
+    window.close()
+    analyst.answer("Save")
+    analyst.wait(window.isHidden)
+    assert len(pabm.load_run(tmp_path / "kept.pabm").snapshots) == 50
+
+
+def test_a_crashed_windows_autosave_is_offered_and_a_living_ones_is_not(start_studio):
+    first = start_studio()
+    first.show(outbreak_run())
+    autosave = first.window.documents.autosave
+    autosave.save()
+    first.wait()
+    assert start_studio().window.welcome.notice.isHidden()
+
+    shutil.copy(autosave.path, orphan := autosave.path.with_stem("orphan"))
+    second = start_studio()
+    second.click(second.window.welcome.recover_button)
+    second.wait()
+    assert second.workspace.days == 50
+    assert second.window.isWindowModified()
+    assert orphan.exists()
+
+    second.window.close()
+    second.answer("Discard")
+    assert not orphan.exists()
+    assert autosave.path.exists()
+
+
+def test_a_strangers_server_never_becomes_the_users_own(analyst, tmp_path):
+    theirs = change_settings(
+        pabm.Settings(), {"llm.base_url": "http://localhost:9/v1", "llm.model": "theirs"}
+    )
+    pabm.save_run(pabm.Run(outbreak(), theirs), tmp_path / "theirs.pabm")
+    analyst.open(tmp_path / "theirs.pabm")
+    assert analyst.workspace.run.settings.llm.model == "theirs"
+    assert analyst.workspace.settings.llm.base_url == ""
+
+
+def test_a_download_is_kept_and_opens_again_without_the_network(analyst, monkeypatch):
+    asked = []
+    monkeypatch.setattr(
+        "pabm_studio.shell.sources.fetch_dataset", lambda name, *_, **__: asked.append(name) or outbreak()
+    )
+    for _ in range(2):
+        analyst.click(analyst.window.welcome.cards["singapore"])
+        analyst.wait()
+        assert analyst.workspace.source == data_folder("datasets") / "singapore"
+        analyst.command("Close")
+    assert asked == ["singapore"]
+
+
+def test_the_next_window_remembers_the_theme_the_layout_and_a_dropped_folder(start_studio, tmp_path):
+    first, folder, dropped = start_studio(), tmp_path / "town", QMimeData()
+    pabm.save_dataset(outbreak(), folder)
+    dropped.setUrls([QUrl.fromLocalFile(folder)])
+    held = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    first.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, dropped, *held))
+    first.wait(lambda: first.workspace.dataset)
+    first.command("Dark")
+    assert theme().dark
+    first.window.arrangement.side.toggleViewAction().trigger()
+    first.window.close()
+
+    second = start_studio()
+    assert (second.window.preferences.theme, second.window.preferences.recent) == ("dark", [folder.resolve()])
+    second.open(folder)
+    assert second.window.arrangement.side.isHidden()
+    assert not second.window.arrangement.inspector.isHidden()
+
+
+def test_damaged_preferences_give_the_defaults(home):
+    Preferences(theme="dark").save()
+    (data_folder("studio") / "preferences.json").write_bytes(b'{"theme": \xff')
+    assert Preferences.load() == Preferences()
