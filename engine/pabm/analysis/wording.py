@@ -89,7 +89,8 @@ def verdict(pair: Pair) -> str:
         effect = f"{-row.difference:,.0f} more cases (90% interval {-row.q95:z,.0f} to {-row.q05:z,.0f})"
     else:
         effect = f"{row.difference:,.0f} cases averted (90% interval {_between(row)})"
-    return f"{pair.name}: {effect}, {span}"
+    among = ", within the reconstructed cohort" if pair.scenario.dataset.info.reconstruction else ""
+    return f"{pair.name}: {effect}, {span}{among}"
 
 
 def readable(comparison: pd.DataFrame) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from pabm.simulation.run import Run
 from pabm.symbolic.records import Exchange
 
 _MOST_CLUSTERS = 256
+_LARGEST = np.float64(1e30)
 
 
 def check_run(run: Run) -> None:
@@ -56,9 +57,9 @@ def _indices(what: str, array: np.ndarray, limit: int, *shape: int | None) -> No
 
 
 def _numbers(what: str, array: np.ndarray, *shape: int | None, low: float | None = 0) -> None:
-    """Finite and at least `low`; with None, anything goes, NaN included."""
+    """At least `low`, and of a size that the networks' float32 can take. With None, even NaN will do."""
     _require(array.dtype.kind in "fi" and _fits(array, shape), what)
-    _require(low is None or (np.isfinite(array) & (array >= low)).all(), what)
+    _require(low is None or ((np.abs(array) < _LARGEST) & (array >= low)).all(), what)
 
 
 @dataclass(frozen=True)
@@ -145,7 +146,9 @@ class _Sizes:
         _require(0 <= mechanism.spreading_days < 2**15, what)
         _require(origin.exposure_shares.keys() == set(mechanism.routes), what)
         _numbers(what, np.array(list(origin.exposure_shares.values())), None)
-        _numbers(what, trials.day, None, low=-np.inf)
+        _require(
+            trials.day.dtype.kind == "i" and trials.day.ndim == 1 and (trials.day <= origin.day).all(), what
+        )
         _indices(what, trials.cluster, self.clusters, len(trials))
         _indices(what, trials.transition, self.transitions, len(trials))
         for column in (trials.symbolic, trials.neural, trials.events, trials.expected, trials.noise):

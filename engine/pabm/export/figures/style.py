@@ -64,7 +64,11 @@ def page(run: Run, title: str, height: float) -> Figure:
     mark += " (reconstruction)" if info.reconstruction else ""
     figure = Figure((WIDTH, height), layout="constrained")
     figure.suptitle(
-        f"{short(info.name, 50)}{mark}: {title}", x=0.01, ha="left", fontsize=10, fontweight="bold"
+        textwrap.fill(f"{short(info.name, 50)}{mark}: {title}", 80),
+        x=0.01,
+        ha="left",
+        fontsize=10,
+        fontweight="bold",
     )
     return figure
 
