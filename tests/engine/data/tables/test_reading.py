@@ -1,9 +1,12 @@
 import zipfile
 from datetime import datetime
 
+import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 from pabm import InputError
 from pabm.data.tables import reading, records
@@ -92,3 +95,12 @@ def test_size_limits_hold_for_what_a_file_unpacks_to(tmp_path, monkeypatch):
         archive.writestr("sheet.xml", "0" * 50_000)
     with pytest.raises(InputError, match="50,000 bytes inside"):
         read_table(tmp_path / "bomb.xlsx")
+
+
+def test_a_small_parquet_file_of_terabytes_is_refused_unread(tmp_path):
+    repeated = pa.DictionaryArray.from_arrays(np.zeros(3_000_000, np.int32), ["x" * 900_000])
+    parquet.write_table(
+        pa.table({"agent": repeated}), tmp_path / "bomb.parquet", store_schema=False, write_statistics=False
+    )
+    with pytest.raises(InputError, match="GB of memory"):
+        read_table(tmp_path / "bomb.parquet")
