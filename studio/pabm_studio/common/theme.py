@@ -26,8 +26,12 @@ class Theme:
     stripe: str
     button: str
     line: str
+    edge: str
+    """Around what can be typed in or ticked."""
     text: str
     muted: str
+    selected: str
+    """Behind a chosen row: faint, so that a colour in it still shows."""
     accent: str
     on_accent: str
     warning: str

@@ -5,14 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QEasingCurve, QEvent, QPointF, QRectF, Qt, QTimer, QVariantAnimation, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from pabm.frontend.studio import Floats, Ints
 from pabm_studio.common.legend import smaller
 from pabm_studio.common.text import tooltip
-from pabm_studio.common.theme import faded, follow_theme, theme
+from pabm_studio.common.theme import follow_theme, theme
 from pabm_studio.graph.drawing import Drawing, Look
+from pabm_studio.graph.names import name_boxes, paint_names
 from pabm_studio.graph.raster import Camera
 from pabm_studio.graph.scene import Scene
 from pabm_studio.graph.shimmer import Shimmer
@@ -142,7 +143,7 @@ class GraphCanvas(QWidget):
                 drawing.paint_rings(painter, np.array([self._hovered]), QColor(theme().accent), 1.5)
             painter.resetTransform()
             self.shimmer.paint(painter, QRectF(self.rect()))
-            self._paint_names(painter, self.look)
+            paint_names(painter, drawing, self.look)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self._zoom(1.25 ** (event.angleDelta().y() / 120), event.position())
@@ -173,7 +174,8 @@ class GraphCanvas(QWidget):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and not self._dragged and self.look is not None:
-            named = [c for c, box in enumerate(self._name_boxes(self.look)) if box.contains(event.position())]
+            boxes = name_boxes(self.drawing(), self.look, self.fontMetrics()) if self.scene else []
+            named = [c for c, box in enumerate(boxes) if box.contains(event.position())]
             self.picked.emit(*((None, named[0]) if named else (self.agent_at(event.position()), None)))
 
     def leaveEvent(self, event: QEvent) -> None:
@@ -220,24 +222,3 @@ class GraphCanvas(QWidget):
             self._drawing.draw_edges(self._layers, self._day)
             self.edges_drawn.emit()
             self.update()
-
-    def _name_boxes(self, look: Look) -> list[QRectF]:
-        if self.scene is None or self.scene.labels is None:
-            return []
-        height = self.fontMetrics().height()
-        discs = self.drawing().discs()[: len(look.names)]
-        return [QRectF(disc.left() - 8, disc.top() - height - 1, disc.width() + 16, height) for disc in discs]
-
-    def _paint_names(self, painter: QPainter, look: Look) -> None:
-        for cluster, box in enumerate(self._name_boxes(look)):
-            text = self.fontMetrics().elidedText(
-                look.names[cluster], Qt.TextElideMode.ElideRight, int(box.width())
-            )
-            painter.fillRect(
-                painter.boundingRect(box, Qt.AlignmentFlag.AlignCenter, text), faded(theme().base, 0.8)
-            )
-            chosen = cluster == look.selected_cluster
-            painter.setPen(QPen(QColor(theme().accent if chosen else theme().text), 1.5))
-            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
-            if chosen:
-                painter.drawEllipse(self.drawing().discs()[cluster])

@@ -15,7 +15,7 @@ _MOST_EDGES = 4_000
 _MOST_INK = 1.2
 """The links' total length over the picture's area. More is slow to draw, and shows nothing more."""
 _MOST_RINGS = 150
-_MOST_ENLARGED = 2_500
+MOST_ENLARGED = 2_500
 _NONE = np.zeros(0, np.intp)
 
 
@@ -67,7 +67,8 @@ class Drawing:
         self.edges.fill(QColor(theme().base))
         with QPainter(self.edges) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(QPen(faded(theme().muted, min(0.13 * self.ratio / (ink + 0.1), 0.6)), 0))
+            opacity = min(0.13 * self.ratio / (ink + 0.1), 0.6) * (0.5 if self.crowded else 1)
+            painter.setPen(QPen(faded(theme().muted, opacity), 0))
             painter.drawLines(self._lines(network.source[chosen], network.target[chosen]))
 
     def paint_agents(self, painter: QPainter, look: Look) -> None:
@@ -76,12 +77,12 @@ class Drawing:
         changed = look.changed[self.in_view[look.changed]]
         if self.crowded:
             for agents, radius in ((look.rare, 1.2), (changed, 2.0)):
-                if 0 < len(agents) <= _MOST_ENLARGED:
+                if 0 < len(agents) <= MOST_ENLARGED:
                     stamps = Stamps.of(self.camera, self.positions, agents, radius * self.ratio)
                     painter.drawImage(0, 0, picture_of(self.camera, stamps, look.codes, shades))
         elif len(changed):
             # A halo: the same colour, wider and fainter.
-            halos = Stamps.of(self.camera, self.positions, changed[:_MOST_ENLARGED], 2.1 * self.radius)
+            halos = Stamps.of(self.camera, self.positions, changed[:MOST_ENLARGED], 2.1 * self.radius)
             painter.setOpacity(0.45)
             painter.drawImage(0, 0, picture_of(self.camera, halos, look.codes, shades))
             painter.setOpacity(1)

@@ -7,9 +7,9 @@ import numpy as np
 from PySide6.QtGui import QAction, QColor, QPalette
 from PySide6.QtWidgets import QLineEdit, QMenu, QToolButton
 
-from pabm import Dataset, Progress, Settings
+from pabm import Dataset
 from pabm.frontend.keeping import cluster_colours, state_colours
-from pabm.frontend.studio import Clustering, Ints, Network, contacts_over_time
+from pabm.frontend.studio import Ints, Network
 from pabm_studio.common.boxes import new_row
 from pabm_studio.common.frame_view import cell_text
 from pabm_studio.common.icons import icon
@@ -17,10 +17,10 @@ from pabm_studio.common.legend import Entry, smaller
 from pabm_studio.common.panel import Panel, one_line_label, small_button, small_choice
 from pabm_studio.common.text import literal, tooltip
 from pabm_studio.common.theme import faded, follow_theme, theme
-from pabm_studio.common.worker import Worker
 from pabm_studio.common.workspace import Workspace
 from pabm_studio.graph.canvas import GraphCanvas
-from pabm_studio.graph.drawing import Look
+from pabm_studio.graph.drawing import MOST_ENLARGED, Look
+from pabm_studio.graph.feed import SceneFeed
 from pabm_studio.graph.scene import Scene
 
 _EXPLANATION = (
@@ -28,7 +28,6 @@ _EXPLANATION = (
     "anchor, its most typical agent; a halo, or a larger dot, marks a change of state today. Scroll to zoom, "
     "drag to pan, and click an agent or a cluster's name to inspect it."
 )
-_RARE = 2_500
 _ATTRIBUTES_ON_HOVER = 5
 
 
@@ -37,9 +36,8 @@ class GraphPanel(Panel):
         canvas = GraphCanvas(self.describe)
         super().__init__(canvas)
         self.canvas, self._workspace = canvas, workspace
-        self._worker = Worker(self)
-        self._wanted: tuple[Clustering | None, int] | None = None
-        self._scenes: dict[tuple[Clustering | None, int], Scene] = {}
+        self._scenes = SceneFeed(workspace, self)
+        self._scenes.ready.connect(self._take_scene)
         self._states: Ints | None = None
         self._hidden: set[str] = set()
         self._hidden_layers: set[str] = set()
@@ -58,7 +56,7 @@ class GraphPanel(Panel):
 
     @property
     def busy(self) -> bool:
-        return self._worker.busy or self.canvas.busy
+        return self._scenes.worker.busy or self.canvas.busy
 
     def set_working(self, working: bool) -> None:
         if working and self._workspace.day < 0:
@@ -117,8 +115,7 @@ class GraphPanel(Panel):
         self._show_day()
 
     def _start_over(self) -> None:
-        self._worker.cancel()
-        self._scenes, self._wanted = {}, None
+        self._scenes.clear()
         self._hidden, self._hidden_layers = set(), set()
         self.canvas.set_look(None)
         self.canvas.set_scene(None)
@@ -131,7 +128,7 @@ class GraphPanel(Panel):
             return
         if workspace.day >= 0:
             self.canvas.shimmer.stop()
-        self._want_scene(dataset)
+        self._scenes.want(dataset, workspace.clustering if self.grouped.isChecked() else None)
         self._states = (
             workspace.run.states_on(workspace.day) if workspace.run and workspace.day >= 0 else None
         )
@@ -144,7 +141,7 @@ class GraphPanel(Panel):
         if (snapshot := workspace.snapshot) is not None:
             look = replace(look, changed=snapshot.changes.agent[: None if snapshot.day else 0])
             counts = snapshot.cluster_counts.sum(axis=0)
-            rare = (counts > 0) & (counts <= min(_RARE, dataset.size / 20))
+            rare = (counts > 0) & (counts <= min(MOST_ENLARGED, dataset.size / 20))
             if codes is self._states and rare.any():
                 look = replace(
                     look,
@@ -165,27 +162,7 @@ class GraphPanel(Panel):
         name = f"{dataset.size:,} {dataset.domain.agent_noun}"
         return [Entry(name, "#8fa0b5", "Run sorts them into clusters.")], np.zeros(dataset.size, np.uint8)
 
-    def _want_scene(self, dataset: Dataset) -> None:
-        settings = (self._workspace.run or self._workspace).settings
-        clustering = self._workspace.clustering if self.grouped.isChecked() else None
-        # The seed decides which agents a line list's cases are, and so where its traced links lie.
-        key = clustering, settings.seed if dataset.links is not None else 0
-        if key == self._wanted:
-            return
-        self._wanted = key
-        if key in self._scenes:
-            self._worker.cancel()
-            self._take_scene(self._scenes[key])
-        else:
-            known = next((scene.network for (_, seed), scene in self._scenes.items() if seed == key[1]), None)
-            self._worker.start(partial(_build, dataset, settings, known, clustering), self._take_scene)
-
     def _take_scene(self, scene: Scene) -> None:
-        assert self._wanted is not None
-        run = self._workspace.run
-        current = [None, *(found for _, found in run.clusterings)] if run else [None]
-        self._scenes = {key: kept for key, kept in self._scenes.items() if key[0] in current}
-        self._scenes[self._wanted] = scene
         self.canvas.set_scene(scene)
         self._list_layers(scene.network)
         self._show_edges()
@@ -236,7 +213,7 @@ class GraphPanel(Panel):
         dataset, scene = self._workspace.dataset, self.canvas.scene
         if dataset is None or scene is None:
             return
-        parts = ["A sample of the links"] if self.canvas.thinned else []
+        parts = ["Links thinned"] if self.canvas.thinned else []
         shown = [name for name in scene.network.layers if name not in self._hidden_layers]
         if synthetic := [name for name in shown if name in dataset.info.synthetic_layers]:
             parts.append(f"synthetic: {', '.join(synthetic)}")
@@ -245,14 +222,3 @@ class GraphPanel(Panel):
     def _set_footnote(self, text: str) -> None:
         self.footnote.setText(text[:1].upper() + text[1:])
         self.footnote.setToolTip(tooltip(self.footnote.text()))
-
-
-def _build(
-    dataset: Dataset,
-    settings: Settings,
-    network: Network | None,
-    clustering: Clustering | None,
-    progress: Progress,
-) -> Scene:
-    network = contacts_over_time(dataset, settings, progress) if network is None else network
-    return Scene.build(network, clustering.labels if clustering else None, progress)

@@ -11,6 +11,12 @@ from pabm_studio.common.panel import one_line_label, small_button
 from pabm_studio.common.text import tooltip
 from pabm_studio.common.workspace import Workspace
 
+_BADGES = {
+    "Synthetic data": "These observations were simulated. They describe no real place or market.",
+    "Reconstruction": "The cohort's members and their exposure dates are known only in hindsight, "
+    "so its forecasts are surer than any that could have been made at the time.",
+}
+
 
 class AnswerBar(QWidget):
     restart_requested = Signal()
@@ -73,6 +79,7 @@ class AnswerBar(QWidget):
             self.answer.setToolTip(tooltip(text))
         info, notes = dataset.info, len(run.notes) if run else 0
         self.badge.setText("Synthetic data" if info.synthetic else "Reconstruction" * info.reconstruction)
+        self.badge.setToolTip(tooltip(_BADGES.get(self.badge.text(), "")))
         self.badge.setVisible(bool(self.badge.text()))
         self.notes.setText(f"{notes} note{'s' * (notes > 1)}")
         self.notes.setToolTip(tooltip(self._notes()))

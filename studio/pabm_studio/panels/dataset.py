@@ -10,9 +10,9 @@ from pabm_studio.common.text import heading, muted_label, plain_label
 from pabm_studio.common.workspace import Workspace
 
 _EVIDENCE = {
-    "histories": "Each agent's states",
-    "reports": "Case reports",
-    "signal": "A signal",
+    "histories": "Evidence: each agent's states",
+    "reports": "Evidence: case reports",
+    "signal": "Evidence: one series",
     "none": "No observations",
 }
 

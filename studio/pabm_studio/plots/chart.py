@@ -10,6 +10,8 @@ from pabm import Dataset, Event, Settings
 from pabm.frontend.studio import Floats, Ints, Schedule, plan
 from pabm_studio.common.wording import number
 
+ALL_CLUSTERS = -1
+
 
 @dataclass(frozen=True, eq=False)
 class Trace:
@@ -26,6 +28,7 @@ class Trace:
     share: Floats | None = None
     """For a stacked area, which is its one band: its own height."""
     cluster: int | None = None
+    """Whose reasoning a click on it opens: a cluster, or `ALL_CLUSTERS`."""
 
     def arrays(self) -> list[Floats]:
         ends = [end for band in self.bands for end in band]

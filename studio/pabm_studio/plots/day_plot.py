@@ -177,7 +177,9 @@ class DayPlot(ThemedPlot):
             low = max(float(values.min()), high - 6) if self._log else float(values.min())
             low = min(low, 0) if self.chart.from_zero and not self._log else low
         span = high - low or 1.0
-        return low - 0.03 * span, low + 1.14 * span
+        # The phases' names and the events' flags go above the marks.
+        headroom = self.fontMetrics().height() + 5
+        return low - 0.03 * span, low + span * (1 + headroom / max(self.box.height() - headroom, 40))
 
     def _paint_picture(self, ratio: float) -> QPixmap:
         self.plotItem.layout.activate()

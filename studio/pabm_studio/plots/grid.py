@@ -83,6 +83,9 @@ class PlotGrid(QWidget):
         for name in domain.transition_names:
             self.transition.addItem(arrow(name), name)
         self.transition.addItem("All", None)
+        # Only state histories tell clusters apart; otherwise their lines would lie on top of each other.
+        if self._dataset.info.evidence != "histories":
+            self.transition.setCurrentText("All")
         self.transition.view().setMinimumWidth(self.transition.view().sizeHintForColumn(0) + 12)
 
     def _zoom_like(self, leader: PlotPanel, _: object = None) -> None:

@@ -18,6 +18,8 @@ _MARKS = (
     "Dotted lines are origins, where the model is refitted; flags are events; hatched days are incomplete."
 )
 _RESTING_SHARE = 0.6
+_FLATTENING = 3
+"""A resting state this many times above the others gets the right axis."""
 _WEEK = 7
 
 
@@ -39,7 +41,9 @@ def states_chart(dataset: Dataset, calendar: Calendar, tables: Tables) -> Chart:
     people = calendar.spread(np.ones(calendar.days) if series is None else series["people_per_agent"])
     traces = []
     for state, colour in zip(domain.states, state_colours(domain, theme().dark), strict=True):
-        rows, resting = curves[curves["state"] == state.name], state.initial_share >= _RESTING_SHARE
+        own = curves["state"] == state.name
+        rows, others = curves[own], curves.loc[~own, "q50"].max()
+        resting = bool(state.initial_share >= _RESTING_SHARE and rows["q50"].max() > _FLATTENING * others)
         traces.append(
             _with_bands(
                 state.label + " (right)" * resting,

@@ -64,7 +64,7 @@ def paint_calendar(painter: QPainter, scale: Scale, calendar: Calendar) -> None:
         painter.fillRect(scale.between(days[0] - 0.5, days[-1] + 0.5), hatching)
     origins = calendar.schedule.origins
     painter.setPen(QPen(faded(colours.muted, 0.5), 0, Qt.PenStyle.DotLine))
-    crowded = len(origins) > 1 and (origins[1] - origins[0]) * scale.day_width < 6
+    crowded = len(origins) > 1 and (origins[1] - origins[0]) * scale.day_width < 11
     painter.drawLines([scale.upright(origin) for origin in (origins[-1:] if crowded else origins)])
     flag = role_colour("event", colours.dark)
     painter.setBrush(QColor(flag))

@@ -9,7 +9,7 @@ from pabm_studio.common.legend import Entry, smaller
 from pabm_studio.common.panel import Panel, one_line_label, small_button
 from pabm_studio.common.text import tooltip
 from pabm_studio.common.theme import follow_theme
-from pabm_studio.plots.chart import Calendar, Chart, Trace
+from pabm_studio.plots.chart import ALL_CLUSTERS, Calendar, Chart, Trace
 from pabm_studio.plots.day_plot import DayPlot
 from pabm_studio.plots.tables import TableFeed
 
@@ -93,6 +93,7 @@ class PlotPanel(Panel):
     def _pick(self, day: int, trace: Trace | None) -> None:
         workspace = self._feed.workspace
         self.day_picked.emit(day)
-        if trace is not None and trace.cluster is not None:
-            workspace.select(cluster=trace.cluster)
+        if trace is not None and trace.cluster is not None and day < workspace.days:
+            if trace.cluster != ALL_CLUSTERS:
+                workspace.select(cluster=trace.cluster)
             workspace.reasoning_requested.emit(day, trace.cluster)

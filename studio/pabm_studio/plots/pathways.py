@@ -8,7 +8,7 @@ from pabm.frontend.keeping import arrow, cluster_colours, role_colour, scenario_
 from pabm.frontend.runs import Domain
 from pabm.frontend.studio import Floats
 from pabm_studio.common.theme import theme
-from pabm_studio.plots.chart import Calendar, Chart, Trace
+from pabm_studio.plots.chart import ALL_CLUSTERS, Calendar, Chart, Trace
 from pabm_studio.plots.tables import Tables
 
 PATHWAYS = {
@@ -33,7 +33,7 @@ def fusion_chart(
     cluster: int | None,
 ) -> Chart:
     """A line per cluster for one transition; or with none, a line per transition for `cluster` or for all."""
-    title, rows, dark = "Symbolic weight in fusion", tables.frames.get("hazards"), theme().dark
+    title, rows, dark = "Fusion: symbolic weight", tables.frames.get("hazards"), theme().dark
     explanation = (
         "How far each hazard follows the symbolic pathway (1) and not the neural one (0). The weight is "
         "earned by recent accuracy. Entropy says how unsure the fused hazard is. "
@@ -41,7 +41,6 @@ def fusion_chart(
     )
     if rows is None:
         return Chart(title, explanation, empty="Click Run to see which pathway is trusted, day by day.")
-    lines: list[tuple[str, str, pd.Series, int | None]]
     if transition is not None:
         rows = rows[rows["transition"] == transition]
         lines = [
@@ -50,9 +49,10 @@ def fusion_chart(
         ]
     else:
         rows = rows if cluster is None else rows[rows["cluster"] == cluster]
+        title += "" if cluster is None else f": {cluster_name(names, cluster)}"
         colours = scenario_colours(len(domain.transitions), dark)
         lines = [
-            (arrow(name), colour, rows["transition"] == name, cluster)
+            (arrow(name), colour, rows["transition"] == name, ALL_CLUSTERS if cluster is None else cluster)
             for name, colour in zip(domain.transition_names, colours, strict=True)
         ]
     traces = [

@@ -34,8 +34,20 @@ def open_window() -> MainWindow:
     window = MainWindow(preferences)
     window.show()
     _Collector(window)
-    QTimer.singleShot(150, window, window.player.load_engine)
+    _load_engine_soon(window)
     return window
+
+
+def _load_engine_soon(window: MainWindow) -> None:
+    """Not while a file is opening, which it would slow down."""
+
+    def load() -> None:
+        if window.documents.opener.busy:
+            _load_engine_soon(window)
+        else:
+            window.player.load_engine()
+
+    QTimer.singleShot(150, window, load)
 
 
 def run_studio(source: str | None, start: bool, screenshot: Path | None) -> int:

@@ -167,7 +167,7 @@ class Commands(QObject):
             action.setChecked(name == window.preferences.theme)
         menu.addSeparator()
         for index in range(bench.tabs.count()):
-            show = partial(bench.tabs.setCurrentIndex, index)
+            show = partial(bench.show_tab, bench.tabs.widget(index), roomy=False)
             add(bench.tabs.tabText(index), show, f"Ctrl+{index + 1}", lambda: window.workspace.dataset)
         menu.addSeparator()
         add("&Find an agent", bench.graph.finder.setFocus, "Ctrl+F", lambda: window.workspace.dataset)

@@ -57,6 +57,9 @@ class Card(QPushButton):
     def sizeHint(self) -> QSize:
         return self._row.sizeHint()
 
+    def minimumSizeHint(self) -> QSize:
+        return self._row.minimumSize()
+
     def _tint(self) -> None:
         self._image.setPixmap(icon(self._picture, theme().accent).pixmap(28))
 

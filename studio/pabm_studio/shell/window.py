@@ -100,7 +100,7 @@ class MainWindow(QMainWindow):
 
     def ask_what_if(self) -> None:
         self.player.pause()
-        self.bench.tabs.setCurrentWidget(self.bench.scenarios)
+        self.bench.show_tab(self.bench.scenarios, roomy=False)
         self.bench.scenarios.ask_what_if()
 
     def backtest(self) -> None:
@@ -221,6 +221,7 @@ class MainWindow(QMainWindow):
         self._pages.setCurrentWidget(self.bench if has_data else self.welcome)
         self.arrangement.show_docks(has_data)
         self.timeline.setVisible(has_data)
+        self.arrangement.side.raise_()
         (self.bench.graph.canvas if has_data else self.welcome).setFocus()
         self._show_state()
 

@@ -54,19 +54,29 @@ class Workbench(QWidget):
         for panel in self.figures.values():
             panel.enlarge.toggled.connect(partial(self._enlarge, panel))
         self.enlarge_tabs.toggled.connect(self.across.setHidden)
-        workspace.reasoning_requested.connect(lambda: self.tabs.setCurrentWidget(self.reasoning))
+        self._borrowed_from: list[int] = []
+        self.down.splitterMoved.connect(lambda: self._borrowed_from.clear())
+        self.tabs.currentChanged.connect(self._give_room_back)
+        workspace.reasoning_requested.connect(lambda: self.show_tab(self.reasoning, roomy=False))
         workspace.dataset_changed.connect(self._show_everything)
 
     @property
     def busy(self) -> bool:
         return self.feed.busy or self.graph.busy or any(panel.busy for panel in self.plots.panels.values())
 
-    def show_tab(self, page: QWidget) -> None:
-        """With room for a result that has a plot of its own."""
+    def show_tab(self, page: QWidget, roomy: bool = True) -> None:
+        """`roomy` is for a result that has a plot of its own."""
+        self.tabs.show()
         self.tabs.setCurrentWidget(page)
         whole = sum(self.down.sizes())
-        if self.tabs.height() < (wanted := min(_ROOMY_TAB, whole // 2)):
+        if roomy and self.tabs.height() < (wanted := min(_ROOMY_TAB, whole // 2)):
+            self._borrowed_from = self.down.sizes()
             self.down.setSizes([whole - wanted, wanted])
+
+    def _give_room_back(self) -> None:
+        if self._borrowed_from:
+            self.down.setSizes(self._borrowed_from)
+            self._borrowed_from.clear()
 
     def restore_shares(self) -> None:
         self._show_everything()
@@ -74,12 +84,14 @@ class Workbench(QWidget):
         self.down.setSizes([6_700, 3_300])
 
     def _show_everything(self) -> None:
+        self._give_room_back()
         self.enlarge_tabs.setChecked(False)
         for panel in self.figures.values():
             panel.enlarge.setChecked(False)
 
     def _enlarge(self, panel: Panel, alone: bool) -> None:
         is_plot = isinstance(panel, PlotPanel)
+        self.tabs.setVisible(not alone)
         self.graph.setVisible(not (alone and is_plot))
         self.plots.setVisible(not alone or is_plot)
         self.plots.arrange([panel] if alone and isinstance(panel, PlotPanel) else self.plots.shown)

@@ -85,7 +85,7 @@ def test_agents_are_found_picked_and_zoomed_to_in_a_crowd(analyst, qtbot):
     analyst.workspace.set_dataset(dataset)
     analyst.wait()
     assert graph.canvas.drawing().crowded
-    assert "sample of the links" in graph.footnote.text()
+    assert "Links thinned" in graph.footnote.text()
 
     analyst.type(graph.finder, dataset.agents["agent"].iloc[7_777])
     qtbot.keyClick(graph.finder, Qt.Key.Key_Return)
