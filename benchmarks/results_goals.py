@@ -121,7 +121,7 @@ def _lockdown(measured: Measured) -> Goal:
     before, during, after = (measured.get("outbreak", OURS, week) for week in ("before", "during", "after"))
     return Goal(
         "Bundled outbreak (synthetic)",
-        f"the symbolic weight on S→E rises by {_CLEAR_MOVE} at the lockdown, and falls at least half way back",
+        f"the symbolic weight on S→E rises by {_CLEAR_MOVE} at the lockdown, then falls half way back",
         f"{before:.2f} in the week before, {during:.2f} in its first week, {after:.2f} in its fourth",
         during - before >= _CLEAR_MOVE and after <= (before + during) / 2,
     )

@@ -32,7 +32,7 @@ def run_trial(dataset: Dataset, job: Job, progress: Progress) -> Trial:
         scores += score_targets(forecast, reference, targets)
         for kind, counted in _target_reliability(forecast, targets[0]):
             bins.setdefault(kind, []).append(counted)
-        outcomes = evidence and outcomes_of(dataset, evidence)
+        outcomes = outcomes_of(dataset, evidence) if evidence else None
         if outcomes is not None and chances is not None:
             scores += [
                 Score(origin, "", 0, *pair) for pair in metrics.event_scores(chances, outcomes).items()
@@ -41,7 +41,7 @@ def run_trial(dataset: Dataset, job: Job, progress: Progress) -> Trial:
             counted = metrics.reliability(some_event[outcomes.at_risk], moved[outcomes.at_risk])
             bins.setdefault("event", []).append(counted)
         if job.keep_forecasts:
-            listed = chances is not None and dataset.info.evidence == "histories"
+            listed = dataset.info.evidence == "histories"
             exits = chances[:, listed_agents(dataset.size)] if listed and chances is not None else None
             kept.append(replace(forecast, exchanges=(), first_exits=exits))
     return Trial(

@@ -56,10 +56,9 @@ class ScoresPanel(QWidget):
         self._bar.setFixedWidth(90)
 
         controls, layout = QHBoxLayout(), QVBoxLayout(self)
-        for widget in (self.start, self.models, self.seeds, self._bar, self.status):
+        choices = (self.results.model, self.results.view)
+        for widget in (self.start, self.models, self.seeds, self._bar, self.status, *choices, self.export):
             controls.addWidget(widget, widget is self.status)
-        for widget in (self.results.model, self.results.view, self.export):
-            controls.addWidget(widget)
         layout.setContentsMargins(4, 4, 4, 2)
         layout.setSpacing(4)
         layout.addLayout(controls)

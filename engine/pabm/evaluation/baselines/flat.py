@@ -57,7 +57,8 @@ def random_walk(closes: Floats, ahead: int, market: MarketSettings) -> Floats:
     unknown_days = min(len(closes) - 1 + ahead - days[-1], market.regime_days)
     spread = max(np.std(np.diff(logs) / np.sqrt(np.diff(days))), 1e-9) * np.sqrt(unknown_days)
     below = ndtr((np.log1p([-market.regime_return, market.regime_return]) - known) / spread)
-    return np.diff(np.r_[0, below, 1])
+    probabilities: Floats = np.diff(np.r_[0, below, 1])
+    return probabilities
 
 
 def flat_first_exits(panel: Panel) -> Floats:

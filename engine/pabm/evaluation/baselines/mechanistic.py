@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pabm.arrays import Floats
+from pabm.arrays import Bools, Floats
 from pabm.domains.ledger import recency
 from pabm.domains.stays import MEMORY_DAYS, exit_probabilities
 from pabm.evaluation.baselines.rollout import Morning, past_mornings
@@ -46,7 +46,8 @@ class DaysInState:
                 self._table[:, transition] = overall[transition]
 
     def hazards(self, morning: Morning) -> Floats:
-        return self._table.take(morning.ages, axis=0, mode="clip")
+        hazards: Floats = self._table.take(morning.ages, axis=0, mode="clip")
+        return hazards
 
 
 class MeanFieldMarkov:
@@ -138,12 +139,12 @@ def _by_days_in_state(panel: Panel, weights: Floats) -> tuple[Floats, Floats]:
     """[MEMORY_DAYS, transitions] each: weighted events, and agent-days at risk."""
     ages = np.minimum(panel.ages[:-1], MEMORY_DAYS - 1)
 
-    def totals(table: Floats) -> Floats:
+    def totals(table: Bools) -> Floats:
         day, agent, transition = np.nonzero(table)
         cells = ages[day, agent].astype(int) * table.shape[2] + transition
         return np.bincount(cells, weights[day], MEMORY_DAYS * table.shape[2]).reshape(MEMORY_DAYS, -1) * 1.0
 
-    return totals(panel.events), totals(panel.at_risk)  # type: ignore[arg-type]
+    return totals(panel.events), totals(panel.at_risk)
 
 
 def _route_rates(routes: Floats, events: Floats, at_risk: Floats) -> Floats:

@@ -89,7 +89,9 @@ class TemporalGraphNetwork(Network):
             silence = (silence + 1).index_fill(0, reached, 0)
             memories.append(stored)
             silences.append(silence)
-        own, waited = (torch.stack(days).unflatten(1, (rows, agents)) for days in (memories, silences))
+        own, waited = (
+            torch.stack(days).reshape(len(days), rows, agents, -1) for days in (memories, silences)
+        )
         weights = self.attention(own).clamp(-8, 8).exp()
         pooled = self._around(torch.cat([weights * own, weights], dim=-1))
         attended = pooled[..., :-1] / (pooled[..., -1:] + 1e-6)

@@ -53,8 +53,9 @@ class Morning:
 
 
 class HazardModel(Protocol):
-    worlds: int
-    """How many futures it can afford."""
+    @property
+    def worlds(self) -> int:
+        """How many futures it can afford."""
 
     def hazards(self, morning: Morning) -> Floats:
         """[rows, agents, transitions] probabilities. Called for each day in turn, past ones first."""
@@ -97,7 +98,7 @@ def _chances(model: HazardModel, morning: Morning, shock: Floats | None = None) 
     """Only the ways out of each agent's state, scaled down where they add up to more than 1."""
     domain = morning.panel.domain
     exits = (np.arange(len(domain.states))[:, None] == domain.sources).astype(np.float32)
-    chances = exits.take(morning.states, axis=0)
+    chances: Floats = exits.take(morning.states, axis=0)
     chances *= model.hazards(morning)
     if shock is not None:
         chances *= np.tile(shock, (2, 1))[:, None, :]
