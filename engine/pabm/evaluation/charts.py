@@ -16,7 +16,7 @@ _FEWEST_IN_A_BIN = 5
 _LOWER = " (lower is better)"
 _RELIABILITY = {
     "event": ("Events", "Stated chance of an event", "Share that had one"),
-    "quantile": ("Bands", "Quantile of the forecast", "Share of outcomes below it"),
+    "quantile": ("Bands", "Quantile of the forecast", "Share of outcomes below the quantile"),
     "regime": ("Regimes", "Stated chance of a regime", "Share that came"),
 }
 

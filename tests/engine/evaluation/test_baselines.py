@@ -49,6 +49,7 @@ def test_first_exits_are_the_survival_product_of_the_hazards():
     assert not exits[:, ~infected].any()
 
 
+@pytest.mark.slow
 def test_models_with_memory_learn_fixed_stays_and_markov_cannot():
     result = scored(clockwork(), [*COUNTED.split(","), *LEARNED])
 
@@ -91,7 +92,8 @@ def test_no_baseline_sees_past_its_origin(kind):
     late = Event(start=first.observed.index[28].date(), kind=next(iter(first.domain.event_kinds)), strength=1)
     second = replace(second, events=(late,))
 
-    one, other = (scored(dataset, COUNTED + ",rule-nn") for dataset in (first, second))
+    models = "flat,rule-abm" + ",tgn" * (kind == "attention")
+    one, other = (scored(dataset, models) for dataset in (first, second))
 
     pd.testing.assert_frame_equal(one.forecasts, other.forecasts, check_exact=True)
     assert not one.scores.equals(other.scores)

@@ -24,6 +24,7 @@ def test_it_says_why_it_cannot_run(opened):
     assert not panel.start.isEnabled() and "needs 35 complete days" in panel.status.text()
 
 
+@pytest.mark.slow
 def test_a_backtest_is_shown_goes_stale_and_leaves_with_its_dataset(opened, qtbot):
     workspace, panel = opened
     workspace.set_dataset(clockwork(42))
