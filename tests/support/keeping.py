@@ -23,7 +23,7 @@ def settings(*overrides):
 
 def _line_list():
     """Two cases a day, each linked to one four days earlier, and discharged after twelve days."""
-    dataset = series_dataset([2] * 14, size=600, population=600)
+    dataset = series_dataset([2] * 14, size=400, population=400)
     confirmed, never = START + pd.to_timedelta(np.arange(28) // 2, "D"), pd.Series(pd.NaT, range(28))
     names = pd.array([f"c{number}" for number in range(28)], "str")
     cases = pd.DataFrame(
@@ -46,7 +46,7 @@ def dataset_of(kind):
     if kind == "line list":
         return _line_list()
     if kind == "counts":
-        return series_dataset(np.round(100 * 1.02 ** np.arange(12)), size=2_000)
+        return series_dataset(np.round(100 * 1.02 ** np.arange(12)), size=1_000)
     if kind == "signal":
         market = series_dataset(100 + 3 * np.sin(np.arange(10)), "finance", 40)
         market.observed.index.freq = None

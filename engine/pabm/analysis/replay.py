@@ -73,10 +73,7 @@ class Replay:
         run, record = self._run, self._run.origin_of(day)
         assert record is not None
         fit = self.observer.fit(record.day, run.clustering_on(day).labels, progress)
-        if (fit.mechanism.layers, fit.ledger.lag * bool(record.nowcast)) != (
-            record.mechanism.layers,
-            len(record.nowcast),
-        ):
+        if fit.mechanism.layers != record.mechanism.layers or len(record.nowcast) not in (0, fit.ledger.lag):
             raise InputError("The run's records do not fit its dataset. Run the dataset again.")
         fit.mechanism = record.mechanism
         return fit

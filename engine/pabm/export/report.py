@@ -1,13 +1,13 @@
 """The one-file HTML report."""
 
 import base64
+import math
 from collections import Counter
 from dataclasses import dataclass
 from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from pabm.analysis.branches import pairs_of
@@ -131,7 +131,7 @@ def _key_reasoning(run: Run) -> pd.DataFrame:
     """Each cluster's summary after the latest origin, then the boldest answers."""
 
     def push(exchange: Exchange) -> float:
-        return max(abs(np.log(max(value, 1e-9))) for value in exchange.answer.multipliers.values())
+        return max(abs(math.log(max(value, 1e-9))) for value in exchange.answer.multipliers.values())
 
     asked = [
         exchange for snapshot in run.snapshots for exchange in snapshot.exchanges if not exchange.nowcast

@@ -45,7 +45,7 @@ def _why(run: Run, portrait: "Portrait") -> str:
     if arithmetic is None:
         given = "follow the evidence" if run.dataset.days else "are those that the agents start in"
         return m.paragraph(f"This is a warm-up day: states {given}, and nothing is drawn.")
-    parts = []
+    parts: list[str] = []
     for step in portrait.history:
         if step.day == portrait.day and step.cause != Cause.SAMPLED:
             origin = day_text(run.dates[snapshot.origin])
@@ -59,17 +59,19 @@ def _why(run: Run, portrait: "Portrait") -> str:
     if not arithmetic.exits:
         return m.joined(*parts, m.paragraph("There is no way out of this state."))
     stay = m.muted(f"Days in this state by the morning: {arithmetic.days_in_state:,}.")
-    parts += [_exits(run, arithmetic), _draw(run, arithmetic), m.paragraph(stay)]
+    # Who really answered, since the rules stand in for a language model that fails.
+    answers = (e.answer for e in portrait.exchanges if e.role == "state" and not e.nowcast)
+    author = "LLM" if (name := next((a.reasoner for a in answers), "none")).startswith("llm:") else name
+    parts += [_exits(run, arithmetic, author), _draw(run, arithmetic), m.paragraph(stay)]
     if not portrait.reproduced:
         warning = "This differs from the record: the run was made by another version of the program."
         parts.append(m.paragraph(m.coloured(warning, theme().warning)))
     return m.joined(*parts)
 
 
-def _exits(run: Run, arithmetic: "Arithmetic") -> str:
+def _exits(run: Run, arithmetic: "Arithmetic", author: str) -> str:
     """A column per way out, and a row per step of the arithmetic."""
     domain, exits = run.dataset.domain, arithmetic.exits
-    author = "LLM" if run.settings.reasoner == "llm" else "rules"
     steps = [
         ("Base rate", "The mean daily probability of this cluster's agents in this state.", "base_rate"),
         (f"\xa0\xa0Symbolic ({author})", "The symbolic pathway's hazard over the base rate.", "symbolic"),
@@ -86,7 +88,7 @@ def _exits(run: Run, arithmetic: "Arithmetic") -> str:
         ("Cap", "The ways out added up to more than 100%, and were scaled down.", "cap_factor"),
         (m.bold("Probability"), "The base rate times each factor that is not indented.", "probability"),
     ]
-    rows = [
+    rows: list[list[str]] = [
         [
             m.state_text(run, arithmetic.state),
             *(m.bold(f"→\xa0{domain.transitions[way.transition].target}") for way in exits),
@@ -103,7 +105,7 @@ def _cell(way: "Exit", field: str) -> str:
     value = getattr(way, field)
     if field == "probability":
         return m.bold(m.chance(value))
-    return m.chance(value) if field in ("base_rate", "symbolic_weight") else f"×{value:.3g}"
+    return m.chance(value) if field in ("base_rate", "symbolic_weight") else f"×{m.rounded(value)}"
 
 
 def _draw(run: Run, arithmetic: "Arithmetic") -> str:

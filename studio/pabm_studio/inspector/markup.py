@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+import numpy as np
 from markupsafe import Markup
 
 from pabm import Run
@@ -74,8 +75,17 @@ def grid(rows: Iterable[Sequence[str]], numbers: bool = True) -> Markup:
     return table.format(joined(*lines)) if lines else NOTHING
 
 
+def rounded(value: float, digits: int = 3) -> str:
+    """With an exponent only where the zeros would be too many to count."""
+    return (
+        f"{value:.1e}"
+        if 0 < value < 1e-6
+        else np.format_float_positional(value, digits, fractional=False, trim="-")
+    )
+
+
 def chance(probability: float) -> str:
-    return f"{100 * probability:.3g}%" if not 0 < probability < 1e-6 else f"1 in {1 / probability:,.0f}"
+    return f"{rounded(100 * probability, 5 if probability > 0.995 else 3)}%"
 
 
 def state_text(run: Run, state: int) -> Markup:

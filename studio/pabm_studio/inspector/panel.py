@@ -85,7 +85,7 @@ class Inspector(QStackedWidget):
         self._say(_EMPTY)
 
     def set_run(self, run: Run | None) -> None:
-        self._run, self._portraitist = run, run and _Portraitist(run)
+        self._run, self._portraitist = run, None if run is None else _Portraitist(run)
         self._select(self._agent, self._cluster)
 
     def set_day(self, day: int) -> None:

@@ -39,7 +39,8 @@ def number(
 
 
 def day_input(name: str, tip: str = "") -> QDateEdit:
-    box = QDateEdit(calendarPopup=True)
+    box = QDateEdit()
+    box.setCalendarPopup(True)
     box.setLocale(QLocale(QLocale.Language.English, QLocale.Country.UnitedKingdom))
     box.setDisplayFormat("d MMM yyyy")
     return named(box, name, tip)

@@ -6,7 +6,7 @@ from pabm.frontend.keeping import Exposure, route_name
 from pabm_studio.common.text import muted_label, plain_label
 from pabm_studio.whatif.fields import number
 
-_COLUMNS = 5
+_COLUMNS = 6
 
 
 class SharesBox(QGroupBox):

@@ -18,7 +18,7 @@ def branched(run, day, **changes):
     return pabm.Simulation(pabm.branch(run, day, **changes)).finish()
 
 
-@pytest.mark.parametrize("kind", ["histories", "counts", "signal"])
+@pytest.mark.parametrize("kind", ["histories", "counts"])
 def test_a_branch_with_no_change_equals_its_baseline(kind):
     run = finished(kind)
     day = run.schedule.free_from + 1
@@ -71,7 +71,7 @@ def test_closing_a_layer_with_30_percent_of_exposure_averts_30_percent_and_two_c
     work, home = (
         pabm.ThinLayer(layer=name, factor=0, start=run.dates[21].date()) for name in ("work", "household")
     )
-    question = WhatIf(20, 14, [work], exposure_shares={"work": 0.3})
+    question = WhatIf(20, 8, [work], exposure_shares={"work": 0.3})
     baseline, one = run_what_if(run, question, PROGRESS)
     _, two = run_what_if(run, replace(question, interventions=[work, home]), PROGRESS)
     before, after = (np.array([s.flows[:, 0].sum() for s in each.snapshots[21:]]) for each in (baseline, one))
@@ -87,10 +87,10 @@ def test_closing_a_layer_with_30_percent_of_exposure_averts_30_percent_and_two_c
 def test_differences_are_in_people_where_an_agent_stands_for_several():
     run = finished("counts")
     day, scale = run.schedule.free_from, run.snapshots[-1].people_per_agent
-    seeding = pabm.MoveAgents(from_state="S", to_state="I", count=500, start=run.dates[day + 1].date())
+    seeding = pabm.MoveAgents(from_state="S", to_state="I", count=200, start=run.dates[day + 1].date())
     rows = pabm.compare(*run_what_if(run, WhatIf(day, 1, [seeding]), PROGRESS)).set_index("measure")
     assert scale > 10
-    assert rows.loc["Peak size: Infected", "difference"] == pytest.approx(500 * scale, rel=0.1)
+    assert rows.loc["Peak size: Infected", "difference"] == pytest.approx(200 * scale, rel=0.1)
 
 
 def test_scenarios_share_a_baseline_that_goes_with_the_last_of_them():

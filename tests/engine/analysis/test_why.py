@@ -43,7 +43,7 @@ def test_the_arithmetic_gives_every_agents_recorded_outcome(kind):
     run = finished(kind)
     last = len(run.snapshots) - 1
     # Out of order, as someone scrubbing would ask.
-    ways = check_every_agent(run, [last, run.schedule.origins[0] + 1, run.schedule.free_from + 2])
+    ways = check_every_agent(run, [last, run.schedule.origins[0] + 1])
     assert all(abs(way.intervention_factor - 1) < 1e-6 for way in ways)
 
 

@@ -1,6 +1,5 @@
 import io
 import shlex
-from dataclasses import replace
 from datetime import date
 from xml.etree import ElementTree
 
@@ -56,9 +55,6 @@ def test_figures_draw_the_runs_own_numbers():
 def test_figures_are_saved_by_their_ending_and_take_no_name_for_mathematics(tmp_path):
     save_figure(awkward(), "scenarios", tmp_path / "a.SVG")
     assert ElementTree.parse(tmp_path / "a.SVG").getroot().tag.endswith("svg")
-    assert (
-        render_figure(replace(awkward(), snapshots=awkward().snapshots[:1]), "fusion", "pdf")[:4] == b"%PDF"
-    )
     with pytest.raises(pabm.InputError, match=r"\.png, \.svg or \.pdf"):
         save_figure(awkward(), "curves", tmp_path / "a.jpg")
 

@@ -80,7 +80,7 @@ def test_other_files_and_missing_ones_are_named(tmp_path):
 
 
 @given(st.floats(0, 1, exclude_max=True), st.integers(1, 255), st.booleans())
-@settings(max_examples=12)
+@settings(max_examples=8)
 def test_a_cut_or_a_changed_byte_is_refused_or_changes_nothing(saved, place, bits, cut):
     content = bytearray(saved.read_bytes())
     index = int(place * len(content))

@@ -31,13 +31,17 @@ def reopened(run, folder):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_run_that_is_saved_and_opened_at_every_stage_ends_as_an_unbroken_one(kind, tmp_path):
+def test_a_run_that_is_opened_in_its_free_days_ends_as_an_unbroken_one(kind, tmp_path):
     unbroken = finished(kind)
-    first, last = unbroken.schedule.origins[0], unbroken.schedule.free_from
-    # In warm-up, at an origin, in mid-window or just free, and after the net has read a free horizon.
-    stops = sorted({first // 2, first, first + 2, last + 8} if kind == "histories" else {first, last + 8})
-    run = pabm.Run(unbroken.dataset, unbroken.settings)
-    for stop in stops:
+    paused = replace(unbroken, snapshots=unbroken.snapshots[:-2])
+    assert_same_run(pabm.Simulation(reopened(paused, tmp_path)).finish(), unbroken)
+
+
+@pytest.mark.parametrize("kind", [KINDS[0], *(pytest.param(k, marks=pytest.mark.slow) for k in KINDS[1:])])
+def test_so_does_one_that_is_saved_in_warm_up_at_an_origin_and_in_mid_window(kind, tmp_path):
+    unbroken = finished(kind)
+    first, run = unbroken.schedule.origins[0], pabm.Run(unbroken.dataset, unbroken.settings)
+    for stop in (first // 2, first, first + 2):
         simulation = pabm.Simulation(run)
         while len(run.snapshots) <= stop:
             simulation.step()

@@ -65,7 +65,11 @@ class GraphPainter:
         if self._as_dots:
             points = 72 * inches * min(1 / self._span[0], self.aspect / self._span[1])
             size = min(0.85 * points, 12) ** 2
-            return [axes.scatter(*positions.T, s=size, c=table[values], linewidths=0, zorder=2)]
+            return [
+                axes.scatter(
+                    positions[:, 0], positions[:, 1], s=size, c=table[values], linewidths=0, zorder=2
+                )
+            ]
         step = max(float(self._span[0]) / _PIXELS_ACROSS, 1.7)
         width, height = np.ceil(self._span / step).astype(int)
         column, row = ((positions - self._low) / step).astype(np.int64).T
@@ -78,12 +82,16 @@ class GraphPainter:
         few = np.flatnonzero((np.bincount(values) <= _FEW_AGENTS)[values])
         return [
             axes.imshow(image.reshape(height, width, 4).clip(0, 1), origin="lower", extent=extent),
-            axes.scatter(*positions[few].T, s=3, c=table[values[few]], linewidths=0, zorder=2),
+            axes.scatter(
+                positions[few, 0], positions[few, 1], s=3, c=table[values[few]], linewidths=0, zorder=2
+            ),
         ]
 
     def ring_anchors(self, axes: Axes) -> None:
         places = self._layout.positions[self.clustering.anchors]
-        axes.scatter(*places.T, s=45, facecolors="none", edgecolors=INK, linewidths=1, zorder=3)
+        axes.scatter(
+            places[:, 0], places[:, 1], s=45, facecolors="none", edgecolors=INK, linewidths=1, zorder=3
+        )
 
 
 def contact_graph(run: Run, day: int, progress: Progress) -> Figure:

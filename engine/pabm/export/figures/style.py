@@ -151,8 +151,5 @@ def fan_legend(colour: str) -> Legend:
 def dots(axes: Axes, dates: pd.Series, values: pd.Series, label: str = "Observed", **look: Any) -> Legend:
     if not values.notna().any():
         return {}
-    return {
-        label: axes.plot(
-            dates, values, **({"ls": "", "marker": "o", "ms": 2, "mew": 0, "color": INK} | look)
-        )[0]
-    }
+    usual: dict[str, Any] = {"ls": "", "marker": "o", "ms": 2, "mew": 0, "color": INK}
+    return {label: axes.plot(dates, values, **(usual | look))[0]}
