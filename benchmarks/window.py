@@ -3,7 +3,7 @@
     xvfb-run -a -s "-screen 0 1366x768x24" python benchmarks/window.py [CASE ...] [--set KEY=VALUE ...]
 
 A case is a number of agents for the outbreak example, or a dataset folder. Each gets a fresh process, an
-empty cache of clusters, and a click on Run as soon as its graph shows, while the engine may still be
+empty cache of clusters, and a click on Run a second after its graph shows, while the engine is still
 loading. The peer for playback is a bare pyqtgraph scatter plot of the same agents, recoloured each frame.
 """
 
@@ -111,6 +111,8 @@ def measure(case: str, overrides: list[str]) -> list[str]:
     player.set_speed(FULL_SPEED)
     wait(lambda: window.idle)
 
+    ready = time.perf_counter()
+    wait(lambda: time.perf_counter() > ready + 1)
     paints.log.clear()
     started = time.perf_counter()
     window.run()

@@ -10,6 +10,7 @@ from pabm.folders import data_folder
 from pabm.simulation.schedule import Schedule, plan
 
 __all__ = [
+    "SLOW_MODULES",
     "Bools",
     "Clustering",
     "Floats",
@@ -22,15 +23,10 @@ __all__ = [
     "data_folder",
     "guard_text",
     "lay_out",
-    "load_engine",
     "plan",
     "write_csv",
     "write_text",
 ]
 
-
-def load_engine() -> None:
-    """Import what a run needs, which takes seconds, so that the first Run need not wait for it."""
-    import torch_geometric.nn  # noqa: F401
-
-    import pabm.simulation.loop  # noqa: F401
+SLOW_MODULES = ("pabm.simulation.loop", "pabm.anchor.algorithm")
+"""They take seconds to import. Every run needs the first; the second, only clusters that are not cached."""

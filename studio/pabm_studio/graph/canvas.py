@@ -133,10 +133,8 @@ class GraphCanvas(QWidget):
                 return
             drawing = self.drawing()
             painter.scale(1 / drawing.ratio, 1 / drawing.ratio)
-            if drawing.edges is not None:
-                painter.drawImage(0, 0, drawing.edges)
+            painter.drawImage(0, 0, drawing.picture(self.look))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            drawing.paint_agents(painter, self.look)
             if self._selection is not None:
                 drawing.paint_selection(painter, *self._selection)
             if self._hovered is not None:

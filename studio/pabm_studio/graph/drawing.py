@@ -43,6 +43,7 @@ class Drawing:
         self.in_view = camera.sees(positions)
         self._stamps = Stamps.of(camera, positions, np.flatnonzero(self.in_view), self.radius)
         self.edges: QImage | None = None
+        self._picture: tuple[Look, QImage] | None = None
         self.thinned = False
 
     @property
@@ -63,15 +64,29 @@ class Drawing:
             affordable = np.cumsum(inks) <= (_MOST_INK - ink) / left
             chosen, ink = np.r_[chosen, edges[affordable]], ink + float(inks[affordable].sum())
             self.thinned |= not (whole and affordable.all())
-        self.edges = QImage(camera.width, camera.height, QImage.Format.Format_RGB32)
-        self.edges.fill(QColor(theme().base))
+        self.edges, self._picture = self._blank(), None
         with QPainter(self.edges) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             opacity = min(0.13 * self.ratio / (ink + 0.1), 0.6) * (0.5 if self.crowded else 1)
             painter.setPen(QPen(faded(theme().muted, opacity), 0))
             painter.drawLines(self._lines(network.source[chosen], network.target[chosen]))
 
-    def paint_agents(self, painter: QPainter, look: Look) -> None:
+    def picture(self, look: Look) -> QImage:
+        """The links and the agents. It is kept, since hovering repaints far more often than days change."""
+        if self._picture is None or self._picture[0] is not look:
+            image = self.edges.copy() if self.edges is not None else self._blank()
+            with QPainter(image) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                self._paint_agents(painter, look)
+            self._picture = look, image
+        return self._picture[1]
+
+    def _blank(self) -> QImage:
+        image = QImage(self.camera.width, self.camera.height, QImage.Format.Format_RGB32)
+        image.fill(QColor(theme().base))
+        return image
+
+    def _paint_agents(self, painter: QPainter, look: Look) -> None:
         shades = shades_of(look.colours)
         painter.drawImage(0, 0, picture_of(self.camera, self._stamps, look.codes, shades))
         changed = look.changed[self.in_view[look.changed]]

@@ -13,7 +13,7 @@ _SECONDS = 1.8
 
 class Shimmer(QTimer):
     def __init__(self, canvas: QWidget) -> None:
-        super().__init__(canvas, interval=66)
+        super().__init__(canvas, interval=80)
         self.timeout.connect(canvas.update)
 
     def paint(self, painter: QPainter, area: QRectF) -> None:

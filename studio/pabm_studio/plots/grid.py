@@ -33,10 +33,9 @@ class PlotGrid(QWidget):
         self._grid = QGridLayout(self)
         self._grid.setSpacing(5)
         self._grid.setContentsMargins(0, 0, 0, 0)
-        for place, panel in enumerate(self.panels.values()):
+        for panel in self.panels.values():
             panel.setParent(self)
             panel.hide()
-            panel.set_delay(30 * place)
             panel.plot.box.sigRangeChangedManually.connect(partial(self._zoom_like, panel))
             panel.plot.zoomed_out.connect(partial(self._zoom_like, panel))
         self._workspace.dataset_changed.connect(self._choose_plots)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from pabm import Dataset, Settings
 from pabm.frontend.keeping import role_colour, state_colours
-from pabm.frontend.runs import kit_of, realised_regimes
+from pabm.frontend.runs import BAND_LEVELS, kit_of, realised_regimes
 from pabm.frontend.studio import Bools, Floats
 from pabm_studio.common.theme import theme
 from pabm_studio.plots.chart import Calendar, Chart, Trace
@@ -23,8 +23,9 @@ _FLATTENING = 3
 _WEEK = 7
 
 
-def _banded(calendar: Calendar, rows: pd.DataFrame, scale: Floats | float = 1.0) -> dict[str, Floats]:
-    return {name: calendar.spread(rows[name], rows["day"]) * scale for name in rows.filter(regex=r"^q\d")}
+def _banded(calendar: Calendar, rows: pd.DataFrame) -> dict[str, Floats]:
+    days = rows["day"].to_numpy()
+    return {name: calendar.spread(rows[name], days) for name in BAND_LEVELS}
 
 
 def _with_bands(name: str, colour: str, levels: dict[str, Floats], **more: Any) -> Trace:
@@ -39,17 +40,20 @@ def states_chart(dataset: Dataset, calendar: Calendar, tables: Tables) -> Chart:
     if curves is None:
         return Chart(title, explanation, empty="Click Run to see each state over time.")
     people = calendar.spread(np.ones(calendar.days) if series is None else series["people_per_agent"])
-    traces = []
-    for state, colour in zip(domain.states, state_colours(domain, theme().dark), strict=True):
-        own = curves["state"] == state.name
-        rows, others = curves[own], curves.loc[~own, "q50"].max()
-        resting = bool(state.initial_share >= _RESTING_SHARE and rows["q50"].max() > _FLATTENING * others)
+    columns = {
+        name: curves[name].to_numpy().reshape(-1, len(domain.states)) for name in (*BAND_LEVELS, "observed")
+    }
+    peaks, colours, traces = columns["q50"].max(axis=0), state_colours(domain, theme().dark), []
+    for index, (state, colour) in enumerate(zip(domain.states, colours, strict=True)):
+        levels = {name: calendar.spread(values[:, index]) * people for name, values in columns.items()}
+        towering = peaks[index] > _FLATTENING * np.delete(peaks, index).max()
+        resting = bool(towering and state.initial_share >= _RESTING_SHARE)
         traces.append(
             _with_bands(
                 state.label + " (right)" * resting,
                 colour,
-                _banded(calendar, rows, people),
-                points=calendar.spread(rows["observed"]) * people,
+                levels,
+                points=levels["observed"],
                 on_right=resting,
                 tip=f"{state.label} ({state.name})" + ", on the right axis" * resting,
             )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QPalette, QShowEvent
 
 from pabm_studio.common.legend import Entry, smaller
@@ -31,8 +31,6 @@ class PlotPanel(Panel):
         self.caption.setForegroundRole(QPalette.ColorRole.PlaceholderText)
         self.caption.setIndent(4)
         self.body.addWidget(self.caption)
-        self._due = QTimer(self, singleShot=True)
-        self._due.timeout.connect(self.refresh)
 
         self.log.toggled.connect(self._draw)
         self.legend.toggled.connect(self._toggle)
@@ -43,17 +41,10 @@ class PlotPanel(Panel):
         feed.workspace.day_changed.connect(self._show_day)
         follow_theme(self, self.refresh)
 
-    @property
-    def busy(self) -> bool:
-        return self._due.isActive()
-
-    def set_delay(self, milliseconds: int) -> None:
-        """Plots that refresh in different frames keep each frame short."""
-        self._due.setInterval(milliseconds)
-
     def refresh_soon(self) -> None:
-        if not self._due.isActive():
-            self._due.start()
+        self._stale = True
+        if self.isVisible():
+            self._feed.in_turn(self.refresh)
 
     def refresh(self) -> None:
         self._stale = not self.isVisible()

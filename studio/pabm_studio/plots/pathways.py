@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-import pandas as pd
+import numpy as np
 
 from pabm.frontend.keeping import arrow, cluster_colours, role_colour, scenario_colours
 from pabm.frontend.runs import Domain
-from pabm.frontend.studio import Floats
+from pabm.frontend.studio import Floats, Ints
 from pabm_studio.common.theme import theme
 from pabm_studio.plots.chart import ALL_CLUSTERS, Calendar, Chart, Trace
 from pabm_studio.plots.tables import Tables
@@ -19,9 +19,9 @@ PATHWAYS = {
 }
 
 
-def _daily_mean(calendar: Calendar, rows: pd.DataFrame, column: str) -> Floats:
-    means = rows.groupby("day")[column].mean()
-    return calendar.spread(means, means.index)
+def _daily_mean(calendar: Calendar, days: Ints, values: Floats) -> Floats:
+    counts = np.bincount(days)
+    return calendar.spread(np.bincount(days, values) / np.where(counts, counts, np.nan))
 
 
 def fusion_chart(
@@ -55,11 +55,12 @@ def fusion_chart(
             (arrow(name), colour, rows["transition"] == name, ALL_CLUSTERS if cluster is None else cluster)
             for name, colour in zip(domain.transition_names, colours, strict=True)
         ]
+    days, weights, entropies = (rows[name].to_numpy() for name in ("day", "symbolic_weight", "entropy"))
     traces = [
-        Trace(name, colour, _daily_mean(calendar, rows[chosen], "symbolic_weight"), cluster=index)
+        Trace(name, colour, _daily_mean(calendar, days[chosen], weights[chosen]), cluster=index)
         for name, colour, chosen, index in lines
     ]
-    entropy, tip = _daily_mean(calendar, rows, "entropy"), "Predictive entropy in nats, on the right axis"
+    entropy, tip = _daily_mean(calendar, days, entropies), "Predictive entropy in nats, on the right axis"
     traces.append(Trace("Entropy (right)", theme().muted, entropy, dashed=True, on_right=True, tip=tip))
     return Chart(title, explanation, tuple(traces), limits=(0, 1))
 

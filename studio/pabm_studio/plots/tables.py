@@ -1,6 +1,7 @@
 """The run's tables for the plots, kept up to date off the GUI thread."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -16,7 +17,7 @@ from pabm_studio.common.workspace import Workspace
 from pabm_studio.plots.chart import Calendar
 
 _PLOTTED = ("curves", "series", "rt", "hazards")
-_REST = 0.25
+_REST = 0.35
 """Seconds between refreshes while a run grows, and more where they are slow: the engine needs the time."""
 
 
@@ -51,6 +52,9 @@ class TableFeed(QObject):
         self.calendar: Calendar | None = None
         self._stale = False
         self._worker = Worker(self)
+        self._queue: dict[Callable[[], object], None] = {}
+        self._turn = QTimer(self, singleShot=True, interval=20)
+        self._turn.timeout.connect(self._take_turn)
         self._rest = QTimer(self, singleShot=True)
         self._rest.timeout.connect(self._refresh)
         workspace.dataset_changed.connect(self._restart)
@@ -60,7 +64,19 @@ class TableFeed(QObject):
 
     @property
     def busy(self) -> bool:
-        return self._stale or self._worker.busy
+        return self._stale or self._worker.busy or bool(self._queue)
+
+    def in_turn(self, redraw: Callable[[], object]) -> None:
+        """Plots redraw one to a frame: all at once, they would stall the window."""
+        self._queue[redraw] = None
+        if not self._turn.isActive():
+            self._turn.start()
+
+    def _take_turn(self) -> None:
+        del self._queue[redraw := next(iter(self._queue))]
+        redraw()
+        if self._queue:
+            self._turn.start()
 
     def _follow_settings(self) -> None:
         if self.workspace.run is None:

@@ -1,5 +1,6 @@
 """The process around the window: starting, staying responsive, surviving faults, and leaving promptly."""
 
+import builtins
 import gc
 import multiprocessing
 import os
@@ -29,6 +30,8 @@ def open_window() -> MainWindow:
     """The window on screen, with the engine loading behind it."""
     # The GUI thread waits this long for Python's lock, many times a frame, while the engine holds it.
     sys.setswitchinterval(0.0003)
+    # PySide's import hook serves naming styles that are not used here, and slows torch's import by a quarter.
+    builtins.__import__ = getattr(builtins, "__orig_import__", builtins.__import__)
     preferences = Preferences.load()
     set_theme(preferences.theme)
     window = MainWindow(preferences)
@@ -104,7 +107,7 @@ class _Collector(QObject):
         self._owed = True
 
     def _collect(self) -> None:
-        """A full collection takes a quarter of a second with torch loaded, so it waits for a quiet moment."""
+        """A full collection, which frees the run before, waits for a quiet moment."""
         if self._owed and self._window.idle:
             self._owed = False
             gc.collect()

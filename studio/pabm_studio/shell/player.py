@@ -1,14 +1,16 @@
 """Run, Pause and Step. The engine works ahead on its own thread, and the cursor follows at its own pace."""
 
+import gc
 import threading
 from functools import partial
+from importlib import import_module
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from pabm import PabmError, Progress, Simulation
 from pabm.frontend.llm import Usage
-from pabm.frontend.studio import load_engine
+from pabm.frontend.studio import SLOW_MODULES
 from pabm_studio.common.messages import show_error
 from pabm_studio.common.worker import Worker
 from pabm_studio.common.workspace import Workspace
@@ -57,8 +59,16 @@ class Player(QObject):
 
     def load_engine(self) -> None:
         """A run queues behind this: two threads that import one package at once can each see half of it."""
+
+        def load() -> None:
+            for module in SLOW_MODULES:
+                if self._simulation is None:
+                    import_module(module)
+            # The libraries' million objects live for ever, and would make each full collection a stall.
+            gc.freeze()
+
         if self._simulation is None:
-            self.worker.afterwards(load_engine)
+            self.worker.afterwards(load)
 
     def set_speed(self, days_per_second: int) -> None:
         self._speed = days_per_second

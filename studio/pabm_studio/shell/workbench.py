@@ -62,7 +62,7 @@ class Workbench(QWidget):
 
     @property
     def busy(self) -> bool:
-        return self.feed.busy or self.graph.busy or any(panel.busy for panel in self.plots.panels.values())
+        return self.feed.busy or self.graph.busy
 
     def show_tab(self, page: QWidget, roomy: bool = True) -> None:
         """`roomy` is for a result that has a plot of its own."""
