@@ -31,9 +31,10 @@ def carried_forward(values: Floats) -> Floats:
     return np.where(known, values, recent)
 
 
-def weekday_effects(logs: Floats, weekdays: Ints, usual: Floats | None = None) -> Floats:
+def weekday_effects(logs: Floats, weekdays: Ints, counted: bool, usual: Floats | None = None) -> Floats:
     """[7] log effects that sum to zero, robust to bursts and shrunk where the cycle is within the noise.
 
+    If `counted`, the logs are of counts plus 1, and at least as noisy as a Poisson count.
     A multiple of the `usual` shape is believed more readily than the departures from it.
     """
     logs, weekdays = logs[-WEEK * _WEEKS_OF_CYCLE :], weekdays[-WEEK * _WEEKS_OF_CYCLE :]
@@ -50,7 +51,8 @@ def weekday_effects(logs: Floats, weekdays: Ints, usual: Floats | None = None) -
     scale = 1.5 * np.median(np.abs(departures[departures != 0])) if departures.any() else 0.0
     effects = medians + np.bincount(weekdays, np.clip(departures, -2 * scale, 2 * scale), WEEK) / seen
     effects -= effects.mean()
-    noise = 2 * scale**2 / seen.mean() + 1e-12
+    counting = 1 / np.exp(np.nanmean(logs)) if counted else 0
+    noise = 2 * max(scale**2, counting) / seen.mean() + 1e-12
     shape = np.zeros(WEEK) if usual is None else usual / np.linalg.norm(usual)
     size = effects @ shape
     rest = effects - size * shape

@@ -10,7 +10,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Rebuild the pretrained weights from simulations.")
     parser.add_argument("folder", type=Path)
     parser.add_argument("names", nargs="*", default=list(SIMULATORS), help=", ".join(SIMULATORS))
-    parser.add_argument("--runs", type=int, default=3_000, help="simulated runs for each net")
+    parser.add_argument("--runs", type=int, help="simulated runs for each net; left out, as shipped")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     for name in arguments.names:

@@ -26,7 +26,7 @@ from pabm.symbolic.team import SymbolicEstimate, consult
 
 _ORIGINS = 5
 _BATCH = 1_024
-_UNFAMILIARITY = 0.5
+_UNFAMILIARITY = 0.25
 _REASONERS = {"rules": 0.7, "random": 0.12, "stuck": 0.08, "informed": 0.1}
 
 

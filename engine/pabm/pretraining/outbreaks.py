@@ -45,9 +45,18 @@ def _policies(rng: np.random.Generator) -> tuple[Floats, tuple[Event, ...], dict
     return effect, tuple(events) if recorded else (), shown
 
 
+def _surges_behind(effect: Floats, rng: np.random.Generator) -> Floats:
+    """[DAYS] rises in log transmission that begin shortly before policy tightens."""
+    tightening = np.cumsum(np.maximum(-np.diff(effect, prepend=0), 0))
+    earlier: Floats = tightening[np.minimum(np.arange(DAYS) + rng.integers(2, 10), DAYS - 1)]
+    return earlier * rng.uniform(0, 0.7)
+
+
 def reported_outbreak(rng: np.random.Generator) -> World:
     """Its generation time and delay differ from those that the model assumes, as a real disease's would."""
     effect, events, signals = _policies(rng)
+    # Restrictions tend to answer a surge that the reports do not show yet, and may do little where it is.
+    effect = effect * rng.uniform(0.1, 1.2) + _surges_behind(effect, rng)
     # An emerging outbreak starts from a few imported cases, and has the whole population before it.
     emerging = rng.random() < 0.35
     log_r = rng.normal(0.2 if emerging else 0.03, 0.15) + effect

@@ -10,6 +10,7 @@ from pabm.domains.kit import Memory
 from pabm.domains.ledger import LOOKBACK, Ledger, cluster_offsets, log_ratio, recency
 
 _PRIOR_EVENTS = 2.0
+_MANY_EVENTS = 10.0
 _UNCERTAINTY_WITHOUT_EVIDENCE = 0.15
 _SMALLEST_NOISE = 0.05**2
 _SCALE_PER_DEVIATION = 0.75
@@ -37,9 +38,12 @@ def read_tracks(ledger: Ledger, memory: Memory, clusters: int) -> Tracks:
     known = np.cumsum(expected.any(axis=1))
     ages = known[:, None] - known[None, :]
     kernel = np.tril(0.5 ** (np.abs(ages) / memory.half_life))
-    levels = np.log((kernel @ (precision * ratios) + _PRIOR_EVENTS) / (kernel @ precision + _PRIOR_EVENTS))
+    logs, total = log_ratio(events, expected), kernel @ precision + _PRIOR_EVENTS
+    # With many events the logs are averaged, so that one wild day does not carry the level. Few have no logs.
+    many = (kernel @ (precision * expected / (expected + _MANY_EVENTS))) / total
+    pooled = np.log((kernel @ (precision * ratios) + _PRIOR_EVENTS) / total)
+    levels = many * (kernel @ (precision * logs)) / total + (1 - many) * pooled
 
-    logs = log_ratio(events, expected)
     trend = memory.trend * _trend(logs, precision)
     uncertainty = _uncertainty(logs[1:] - levels[:-1], precision[1:], ledger.noise + 1 / (expected[1:] + 1))
     shape = (clusters, events.shape[1])

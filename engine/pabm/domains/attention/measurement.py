@@ -47,7 +47,7 @@ class AttentionModel:
         weekday = (
             np.zeros(WEEK)
             if weekly
-            else weekday_effects(logs, series.index.day_of_week.to_numpy(), WORKING_WEEK)
+            else weekday_effects(logs, series.index.day_of_week.to_numpy(), offset == 1, WORKING_WEEK)
         )
         levels = _levels(series, offset, weekday, weekly)
         recent = np.median(levels[-LOOKBACK:])

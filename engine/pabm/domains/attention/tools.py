@@ -102,7 +102,7 @@ ATTENTION_KIT = Kit(
     memory=Memory(
         "attention",
         half_life=2,
-        persistence=0.95,
+        persistence=0.98,
         trend=0.0,
         doubt_growth=0.08,
         lasting_spread=0.85,

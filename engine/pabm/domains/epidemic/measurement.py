@@ -38,7 +38,9 @@ class ReportModel:
         unconfirmed = survival(confirming)
         if weekly:
             return cls(unconfirmed, infectious, True, np.ones(WEEK), _WEEKLY_NOISE)
-        effects = np.exp(weekday_effects(np.log(series.to_numpy() + 1), series.index.day_of_week.to_numpy()))
+        effects = np.exp(
+            weekday_effects(np.log(series.to_numpy() + 1), series.index.day_of_week.to_numpy(), True)
+        )
         model = cls(unconfirmed, infectious, False, effects / effects.mean(), 0.0)
         return cls(unconfirmed, infectious, False, model.weekday, _reporting_noise(*model.reports(series)))
 

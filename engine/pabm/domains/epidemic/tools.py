@@ -101,7 +101,7 @@ EPIDEMIC_KIT = Kit(
     rules=(_behaviour,),
     regime=_regime,
     signals=("stringency", "mobility"),
-    memory=Memory("reports", half_life=2.5, persistence=0.96, trend=0.0, skew=1.15),
+    memory=Memory("reports", half_life=1.2, persistence=0.97, trend=0.0, skew=1.15),
     reproduces="S->E",
     reported="E->I",
     series_label="New confirmed cases",
