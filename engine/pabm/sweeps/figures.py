@@ -170,7 +170,7 @@ def _cells(axes: Axes, means: pd.DataFrame) -> Any:
     if max(means.shape) <= MOST_TICKS:
         for (row, column), value in np.ndenumerate(means.to_numpy(float)):
             if np.isfinite(value):
-                colour = "black" if image.norm(value) > 0.55 else "white"
+                colour = "black" if np.asarray(image.norm(value)) > 0.55 else "white"
                 text = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
                 axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=9)
     return image

@@ -55,7 +55,7 @@ def _by_replicate(run: Run) -> dict[str, Floats]:
     days = [day for day in run.snapshots if day.origin == last.origin and day.phase == last.phase]
     counts = np.array([day.counts * day.people_per_agent for day in days])
     flows = np.sum([day.flows * day.people_per_agent for day in days], axis=0)
-    measures = {}
+    measures: dict[str, Floats] = {}
     if last.phase != "warm-up":
         measures |= {f"total:{name}": flows[:, index] for index, name in enumerate(domain.transition_names)}
     for kind, values in (("peak", counts.max(axis=0)), ("final", counts[-1])):

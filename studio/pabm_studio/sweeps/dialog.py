@@ -58,9 +58,11 @@ class SweepDialog(QDialog):
         self._dataset = dataset
         self.results: SweepResults | None = None
         self.worker, self._checker = Worker(self), Worker(self)
-        self.status, self._bar = plain_label(), QProgressBar(maximum=1000, textVisible=False, visible=False)
+        self.status, self._bar = plain_label(), QProgressBar(maximum=1000, textVisible=False)
+        self._bar.hide()
         self.run_button = QPushButton("Run sweep", default=True)
-        self.export_button = QPushButton("Export…", autoDefault=False, enabled=False)
+        self.export_button = QPushButton("Export…", autoDefault=False)
+        self.export_button.setEnabled(False)
         self._lay_out()
 
         self._typing = QTimer(self, singleShot=True, interval=250)
@@ -89,7 +91,8 @@ class SweepDialog(QDialog):
         )
 
     def _lay_out(self) -> None:
-        scroll = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        scroll = QScrollArea(widgetResizable=True)
+        scroll.setFrameShape(QFrame.Shape.NoFrame)
         scroll.setWidget(self.form)
         scroll.setFixedWidth(max(self.form.minimumSizeHint().width() + 24, 360))
         self._shown: QWidget = muted_label(_EMPTY)

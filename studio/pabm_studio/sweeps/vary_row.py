@@ -16,14 +16,18 @@ class VaryRow(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._known: dict[str, Suggestion] = {}
-        self.key = QComboBox(editable=True, accessibleName="Setting", maxVisibleItems=20)
+        self.key = QComboBox(editable=True, maxVisibleItems=20)
+        self.key.setAccessibleName("Setting")
         self.key.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         if completer := self.key.completer():
             completer.setFilterMode(Qt.MatchFlag.MatchContains)
             completer.setCompletionMode(QCompleter.CompletionMode.PopupCompletion)
-        self.values = QLineEdit(placeholderText="0.2, 0.5, 1  or  0.2..1", accessibleName="Values")
+        self.values = QLineEdit(placeholderText="0.2, 0.5, 1  or  0.2..1")
+        self.values.setAccessibleName("Values")
         self.values.setToolTip(tooltip(_SYNTAX))
-        self.remove = QToolButton(text="✕", toolTip="Stop varying this", autoRaise=True)
+        self.remove = QToolButton(autoRaise=True)
+        self.remove.setText("✕")
+        self.remove.setToolTip("Stop varying this")
         self._help = muted_label()
 
         layout = QGridLayout(self)
