@@ -12,7 +12,7 @@ class Analyst:
     def __init__(self, window, qtbot, monkeypatch):
         self.window, self.bench, self.workspace = window, window.bench, window.workspace
         self._qtbot, self._monkeypatch = qtbot, monkeypatch
-        speed = window.commands.speed
+        speed = window.commands.toolbar.speed
         speed.setCurrentIndex(speed.findData(FULL_SPEED))
 
     def wait(self, until=None):

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 from pabm_studio.common.icons import swatch
 from pabm_studio.common.text import literal, tooltip
 
-_MOST_ROWS = 3
+_MOST_ROWS = 4
 _LONGEST_NAME = 30
 
 

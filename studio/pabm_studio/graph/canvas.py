@@ -138,7 +138,7 @@ class GraphCanvas(QWidget):
             if self._selection is not None:
                 drawing.paint_selection(painter, *self._selection)
             if self._hovered is not None:
-                drawing.paint_rings(painter, np.array([self._hovered]), QColor(theme().accent), 1.5)
+                drawing.paint_rings(painter, np.array([self._hovered]), QColor(theme().text), 1)
             painter.resetTransform()
             self.shimmer.paint(painter, QRectF(self.rect()))
             paint_names(painter, drawing, self.look)

@@ -111,11 +111,12 @@ class Drawing:
             painter.drawEllipse(QPointF(x, y), radius, radius)
 
     def paint_selection(self, painter: QPainter, agent: int, contacts: Ints) -> None:
-        accent, contacts = QColor(theme().accent), contacts[:_MOST_RINGS]
-        painter.setPen(QPen(accent, self.ratio))
+        """In the text's colour, which no cluster has."""
+        ink, contacts = QColor(theme().text), contacts[:_MOST_RINGS]
+        painter.setPen(QPen(ink, self.ratio))
         painter.drawLines(self._lines(np.full(len(contacts), agent), contacts))
-        self.paint_rings(painter, contacts, accent, 1)
-        self.paint_rings(painter, np.array([agent]), accent, 3)
+        self.paint_rings(painter, contacts, ink, 0.8)
+        self.paint_rings(painter, np.array([agent]), ink, 3)
 
     def discs(self) -> list[QRectF]:
         """The square around each cluster, in the widget's own pixels."""

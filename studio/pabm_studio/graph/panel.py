@@ -140,13 +140,8 @@ class GraphPanel(Panel):
             look = replace(look, anchors=clustering.anchors, names=clustering.names)
         if (snapshot := workspace.snapshot) is not None:
             look = replace(look, changed=snapshot.changes.agent[: None if snapshot.day else 0])
-            counts = snapshot.cluster_counts.sum(axis=0)
-            rare = (counts > 0) & (counts <= min(MOST_ENLARGED, dataset.size / 20))
-            if codes is self._states and rare.any():
-                look = replace(
-                    look,
-                    rare=np.concatenate([np.flatnonzero(codes == s) for s in rare.nonzero()[0].tolist()]),
-                )
+            if codes is self._states:
+                look = replace(look, rare=_rarest(codes, snapshot.cluster_counts.sum(axis=0)))
         self.canvas.set_look(look)
         self._show_edges()
 
@@ -222,3 +217,12 @@ class GraphPanel(Panel):
     def _set_footnote(self, text: str) -> None:
         self.footnote.setText(text[:1].upper() + text[1:])
         self.footnote.setToolTip(tooltip(self.footnote.text()))
+
+
+def _rarest(states: Ints, counts: Ints) -> Ints:
+    """The agents of the smallest states, for as many states as can be drawn larger."""
+    order = np.argsort(counts)
+    few = order[(np.cumsum(counts[order]) <= min(MOST_ENLARGED, len(states) / 20)) & (counts[order] > 0)]
+    return np.concatenate(
+        [np.zeros(0, np.intp), *(np.flatnonzero(states == state) for state in few.tolist())]
+    )

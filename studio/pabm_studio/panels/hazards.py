@@ -26,7 +26,7 @@ class HazardsPanel(QSplitter):
         self.plot.enlarge.hide()
         self.addWidget(self.table)
         self.addWidget(self.plot)
-        self.setSizes([6_000, 4_000])
+        self.setSizes([6_500, 3_500])
         self.table.row_clicked.connect(self._choose)
         feed.changed.connect(self._show_day)
         self._workspace.day_changed.connect(self._show_day)

@@ -157,7 +157,7 @@ class DayPlot(ThemedPlot):
             axis.setTicks([[((value - low) / (high - low), text) for value, text in ticks]])
             axis.setVisible(bool(traces))
             widest = max((self.fontMetrics().horizontalAdvance(text) for _, text in ticks), default=0)
-            axis.setWidth(max(widest + 9, 30))
+            axis.setWidth(max(widest + 12, 30))
         dates = date_ticks(self.calendar, first, last, self.box.width()) if self.calendar else []
         self.getAxis("bottom").setTicks([dates])
         self._picture = None

@@ -1,5 +1,6 @@
 """Charts of what happens: the states, the observed series, R_t and a market's regimes."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ _MARKS = (
     "Dotted lines are origins, where the model is refitted; flags are events; hatched days are incomplete."
 )
 _RESTING_SHARE = 0.6
-_FLATTENING = 3
+_FLATTENING = 1.5
 """A resting state this many times above the others gets the right axis."""
 _WEEK = 7
 
@@ -28,7 +29,7 @@ def _banded(calendar: Calendar, rows: pd.DataFrame) -> dict[str, Floats]:
     return {name: calendar.spread(rows[name], days) for name in BAND_LEVELS}
 
 
-def _with_bands(name: str, colour: str, levels: dict[str, Floats], **more: Any) -> Trace:
+def _with_bands(name: str, colour: str, levels: Mapping[str, Floats], **more: Any) -> Trace:
     bands = ((levels["q05"], levels["q95"]), (levels["q25"], levels["q75"]))
     return Trace(name, colour, levels["q50"], bands, **more)
 

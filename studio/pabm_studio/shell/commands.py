@@ -1,12 +1,12 @@
-"""Every command, with its shortcut, its place in the menus and the toolbar, and when it applies."""
+"""Every command, with its shortcut, its place in the menus, and when it applies."""
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QSize, Qt
+from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QComboBox, QMenu, QSizePolicy, QToolBar, QToolButton, QWidget
+from PySide6.QtWidgets import QMenu
 
 from pabm_datasets.examples import EXAMPLES
 from pabm_datasets.real import CATALOGUE
@@ -14,12 +14,14 @@ from pabm_studio.common.icons import icon
 from pabm_studio.common.text import literal, tooltip
 from pabm_studio.common.theme import follow_theme, set_theme, theme
 from pabm_studio.shell import guide
-from pabm_studio.shell.player import SPEEDS
+from pabm_studio.shell.toolbar import Toolbar
 
 if TYPE_CHECKING:
     from pabm_studio.shell.window import MainWindow
 
 _THEMES = {"system": "As the &desktop", "light": "&Light", "dark": "Dar&k"}
+_PLAIN_KEYS = {name: Qt.Key[f"Key_{name}"] for name in ("Space", "Left", "Right", "Home", "End", "Escape")}
+"""Not shortcuts, which would take them from a focused button, tab or table."""
 
 
 class Commands(QObject):
@@ -29,21 +31,32 @@ class Commands(QObject):
         self.by_name: dict[str, QAction] = {}
         """By a command's words, such as `Step back`."""
         self._conditions: dict[QAction, Callable[[], object]] = {}
+        self._by_key: dict[int, QAction] = {}
         self._icons: dict[QAction, str] = {}
-        self.speed = QComboBox()
         bar = window.menuBar()
         self._fill_file(bar.addMenu("&File"))
         self._fill_data(bar.addMenu("&Data"))
         self._fill_run(bar.addMenu("&Run"))
         self._fill_view(bar.addMenu("&View"))
         self._fill_help(bar.addMenu("&Help"))
-        self.toolbar = self._make_toolbar()
+        export = window.exports.menuAction()
+        self._icons[export], self._conditions[export] = "export", lambda: window.workspace.days
+        self.toolbar = Toolbar(self.by_name, export, window.preferences.speed)
+        self.toolbar.speed.currentIndexChanged.connect(self._choose_speed)
+        window.addToolBar(self.toolbar)
+        self._choose_speed()
         self._tint()
         follow_theme(window, self._tint)
 
     def refresh(self) -> None:
         for action, applies in self._conditions.items():
             action.setEnabled(bool(applies()))
+
+    def press(self, key: int) -> bool:
+        """For a plain key that the focused widget had no use for. False if no command has it."""
+        if key in self._by_key:
+            self._by_key[key].trigger()
+        return key in self._by_key
 
     def _add(
         self,
@@ -57,7 +70,11 @@ class Commands(QObject):
     ) -> QAction:
         action = menu.addAction(text)
         action.triggered.connect(lambda: act())
-        action.setShortcuts(QKeySequence.listFromString(keys) if keys else [])
+        if keys in _PLAIN_KEYS:
+            action.setText(f"{text}\t{keys}")
+            self._by_key[_PLAIN_KEYS[keys]] = action
+        else:
+            action.setShortcuts(QKeySequence.listFromString(keys) if keys else [])
         action.setToolTip(tooltip(f"{tip} ({keys.partition(';')[0]})" if keys and tip else tip))
         self.by_name[text.replace("&", "").removesuffix("…")] = action
         if when is not None:
@@ -135,12 +152,12 @@ class Commands(QObject):
         add(
             "&Step",
             window.step,
-            "Right; F8",
+            "Right",
             lambda: workspace.dataset and not player.at_end,
             "step",
             "A day on",
         )
-        add("Step &back", partial(move, -1), "Left; F7", lambda: workspace.day > 0, "step-back", "A day back")
+        add("Step &back", partial(move, -1), "Left", lambda: workspace.day > 0, "step-back", "A day back")
         add("&First day", partial(player.go_to, 0), "Home", lambda: workspace.days)
         add("&Latest day", lambda: move(workspace.days), "End", lambda: workspace.days)
         add(
@@ -166,12 +183,16 @@ class Commands(QObject):
             action.setCheckable(True)
             action.setChecked(name == window.preferences.theme)
         menu.addSeparator()
-        for index in range(bench.tabs.count()):
-            show = partial(bench.show_tab, bench.tabs.widget(index), roomy=False)
-            add(bench.tabs.tabText(index), show, f"Ctrl+{index + 1}", lambda: window.workspace.dataset)
+        for number, (title, page) in enumerate(bench.pages.items(), 1):
+            add(
+                title,
+                partial(bench.show_tab, page, roomy=False),
+                f"Ctrl+{number}",
+                lambda: window.workspace.dataset,
+            )
         menu.addSeparator()
         add("&Find an agent", bench.graph.finder.setFocus, "Ctrl+F", lambda: window.workspace.dataset)
-        add("Select &nothing", window.workspace.select, "Esc", lambda: window.workspace.dataset)
+        add("Select &nothing", window.workspace.select, "Escape", lambda: window.workspace.dataset)
         menu.addSeparator()
         for dock in window.arrangement.docks:
             menu.addAction(action := dock.toggleViewAction())
@@ -184,40 +205,6 @@ class Commands(QObject):
             QAction.MenuRole.AboutRole
         )
 
-    def _make_toolbar(self) -> QToolBar:
-        toolbar = self._window.addToolBar("Toolbar")
-        toolbar.setObjectName("toolbar")
-        toolbar.setMovable(False)
-        toolbar.toggleViewAction().setVisible(False)
-        toolbar.setIconSize(QSize(18, 18))
-        toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        for group in (("Close", "Open", "Import", "Save"), ("Run", "Pause", "Step back", "Step", "Reset")):
-            for name in group:
-                toolbar.addAction(self.by_name[name])
-                self.by_name[name].setIconText("Home" if name == "Close" else name)
-            toolbar.addSeparator()
-        toolbar.widgetForAction(self.by_name["Run"]).setObjectName("primary")
-        for days, text in SPEEDS.items():
-            self.speed.addItem(text, days)
-        self.speed.setAccessibleName("Playback speed")
-        self.speed.setToolTip(tooltip("How fast the days are shown. The engine always works at full speed."))
-        self.speed.setCurrentIndex(max(self.speed.findData(self._window.preferences.speed), 0))
-        self.speed.currentIndexChanged.connect(self._choose_speed)
-        self._choose_speed()
-        toolbar.addWidget(self.speed)
-        gap = QWidget()
-        gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        toolbar.addWidget(gap)
-        toolbar.addAction(self.by_name["What if"])
-        export = self._window.exports.menuAction()
-        self._icons[export], self._conditions[export] = "export", lambda: self._window.workspace.days
-        export.setToolTip(tooltip("Figures, tables, a report, an animation or the graph"))
-        toolbar.addAction(export)
-        cast(QToolButton, toolbar.widgetForAction(export)).setPopupMode(
-            QToolButton.ToolButtonPopupMode.InstantPopup
-        )
-        return toolbar
-
     def _list_recent(self, menu: QMenu) -> None:
         menu.clear()
         for path in self._window.preferences.existing_recent():
@@ -226,8 +213,8 @@ class Commands(QObject):
             menu.addAction("Nothing yet").setEnabled(False)
 
     def _choose_speed(self) -> None:
-        self._window.preferences.speed = self.speed.currentData()
-        self._window.player.set_speed(self.speed.currentData())
+        self._window.preferences.speed = self.toolbar.speed.currentData()
+        self._window.player.set_speed(self._window.preferences.speed)
 
     def _choose_theme(self, name: str) -> None:
         self._window.preferences.theme = name

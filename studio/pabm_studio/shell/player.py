@@ -40,6 +40,9 @@ class Player(QObject):
         self.worker = Worker(self)
         self._watch = QTimer(self, interval=40)
         self._watch.timeout.connect(self._catch_up)
+        self._metering = QTimer(self, interval=300)
+        self._metering.timeout.connect(self.changed)
+        self.worker.busy_changed.connect(self._follow_worker)
         self._clock = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
         self._clock.timeout.connect(self._tick)
         workspace.run_changed.connect(self._follow_run)
@@ -127,23 +130,24 @@ class Player(QObject):
                 return False
             workspace.set_run(self._simulation.run)
         work = partial(_simulate, self._simulation, self._enough)
-        self.worker.start(work, self._rested, self._failed, self._halted)
-        self._watch.start()
+        self.worker.start(work, self._rested, self._failed, self.pause)
         return True
 
-    def _rested(self, _: None) -> None:
-        self._watch.stop()
+    def _follow_worker(self, busy: bool) -> None:
+        for timer in (self._watch, self._metering):
+            if busy:
+                timer.start()
+            else:
+                timer.stop()
         self._catch_up()
+        self.changed.emit()
+
+    def _rested(self, _: None) -> None:
         if self.playing or self._steps_owed:
             self._work()
 
-    def _halted(self) -> None:
-        self._watch.stop()
-        self.pause()
-        self._catch_up()
-
     def _failed(self, error: Exception) -> None:
-        self._halted()
+        self.pause()
         show_error(self._window, error, "The run has paused")
 
     def _catch_up(self) -> None:
@@ -156,7 +160,6 @@ class Player(QObject):
             workspace.set_day(0)
         if self.at_end:
             self._steps_owed = 0
-        self.changed.emit()
 
     def _tick(self) -> None:
         workspace = self._workspace

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from pabm import InputError, Settings
@@ -69,8 +69,9 @@ class MainWindow(QMainWindow):
     @property
     def idle(self) -> bool:
         """Nothing is being computed, played or redrawn."""
-        workers = self.findChildren(Worker)
-        return not (self.player.playing or self.bench.busy or any(worker.busy for worker in workers))
+        if self.player.playing or self.bench.busy:
+            return False
+        return not any(worker.busy for worker in self.findChildren(Worker))
 
     def run(self) -> None:
         if self.bench.answer.settings_differ and self.player.at_end:
@@ -134,6 +135,9 @@ class MainWindow(QMainWindow):
         if not self._may_close:
             self._leave()
         event.accept()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        event.setAccepted(self.commands.press(event.key()))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         urls = event.mimeData().urls()

@@ -33,14 +33,15 @@ class Workbench(QWidget):
         self.scenarios, self.scores = ScenariosView(), ScoresPanel(workspace)
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.setAccessibleName("Details")
-        for title, page in (
-            ("Reasoning", self.reasoning),
-            ("Hazards", self.hazards),
-            ("Clusters", self.clusters),
-            ("Scenarios", self.scenarios),
-            ("Scores", self.scores),
-            ("Data", self.data),
-        ):
+        self.pages: dict[str, QWidget] = {
+            "Reasoning": self.reasoning,
+            "Hazards": self.hazards,
+            "Clusters": self.clusters,
+            "Scenarios": self.scenarios,
+            "Scores": self.scores,
+            "Data": self.data,
+        }
+        for title, page in self.pages.items():
             self.tabs.addTab(page, title)
         self.enlarge_tabs = EnlargeButton()
         self.tabs.setCornerWidget(self.enlarge_tabs)

@@ -9,6 +9,7 @@ import pabm
 from pabm.frontend.runs import change_settings
 from pabm.frontend.studio import data_folder
 from pabm_studio.common.theme import theme
+from pabm_studio.shell.autosave import abandoned_runs
 from pabm_studio.shell.preferences import Preferences
 from tests.support.runs import outbreak, outbreak_run
 
@@ -54,7 +55,8 @@ def test_a_crashed_windows_autosave_is_offered_and_a_living_ones_is_not(start_st
     autosave = first.window.documents.autosave
     autosave.save()
     first.wait()
-    assert start_studio().window.welcome.notice.isHidden()
+    assert autosave.path.exists()
+    assert abandoned_runs() == []
 
     shutil.copy(autosave.path, orphan := autosave.path.with_stem("orphan"))
     second = start_studio()

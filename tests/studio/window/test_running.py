@@ -5,7 +5,7 @@ import threading
 import weakref
 
 import pytest
-from PySide6.QtCore import QEvent, QObject
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import QApplication
 
 import pabm
@@ -20,7 +20,7 @@ def ready(analyst):
     return analyst
 
 
-def test_stepping_computes_a_day_at_a_time_and_rewinding_computes_nothing(ready, monkeypatch):
+def test_stepping_computes_a_day_at_a_time_and_rewinding_computes_nothing(ready, monkeypatch, qtbot):
     workspace = ready.workspace
     for _ in range(3):
         ready.command("Step")
@@ -30,10 +30,14 @@ def test_stepping_computes_a_day_at_a_time_and_rewinding_computes_nothing(ready,
     with monkeypatch.context() as patch:
         patch.delattr(pabm.Simulation, "step")
         ready.command("Step back")
-        ready.command("Step back")
-        ready.command("Step")
+        for key in (Qt.Key.Key_Left, Qt.Key.Key_Right):
+            qtbot.keyClick(ready.bench.graph.canvas, key)
         ready.wait()
     assert (workspace.day, len(workspace.run.snapshots), ready.messages) == (1, 3, [])
+
+    qtbot.keyClick(ready.window.settings.fields["latest_only"].editor, Qt.Key.Key_Space)
+    assert workspace.settings.latest_only
+    assert not ready.window.player.playing
 
     ready.command("Reset")
     assert (workspace.run, workspace.day) == (None, -1)
@@ -77,7 +81,7 @@ def test_stop_reaches_into_long_work(ready, monkeypatch):
     assert not ready.messages
 
 
-def test_a_wrong_setting_is_named_and_blocks_the_run(ready):
+def test_the_form_names_a_wrong_setting_and_lets_a_preset_bring_its_own(ready):
     ready.set("replicates", "many")
     ready.command("Run")
     assert "replicates" in ready.answer()
@@ -88,8 +92,6 @@ def test_a_wrong_setting_is_named_and_blocks_the_run(ready):
     assert ready.window.settings.problem.isHidden()
     assert (ready.workspace.settings.replicates, ready.workspace.settings.disease.incubation_days) == (3, 4.5)
 
-
-def test_the_preset_brings_its_settings_and_takes_them_away(ready):
     before = ready.workspace.settings
     ready.set("preset", "paper")
     assert ready.workspace.settings == pabm.Settings(
