@@ -14,18 +14,19 @@ from unittest.mock import patch
 
 import pandas as pd
 
-from pabm import Dataset, Run, Settings, simulate
+from pabm import Dataset, Settings, backtest, simulate
 from pabm.settings.llm import LlmSettings
 from pabm.symbolic.llm.messages import Completion, estimate_tokens
 from pabm.symbolic.llm.server import Server
 from pabm.symbolic.records import Exchange
 from pabm_datasets.examples import make_example, open_dataset
-from tests.support.scripted_models import at_random, mean_weight, near_the_truth, quantile_loss
+from tests.support.scripted_models import at_random, mean_weight, near_the_truth
 from tests.support.scripted_server import Call, ScriptedServer, valid
 
 # As many words as each prompt allows.
 WORDS = {"meta": 60, "state": 30, "entity": 15, "probe": 15, "anchor": 15}
 SAMPLE = 100
+SCORES = ["log_score", "relative"]
 
 
 async def answer_in_place(_: Server, body: dict[str, Any], attempts: int) -> tuple[Completion, int, int]:
@@ -75,22 +76,28 @@ def calls(
     }
 
 
-def trust(seed: int) -> list[dict[str, Any]]:
+def trust(seed: int) -> pd.DataFrame:
+    """The symbolic weight on infection, and the backtest's scores over the rules'."""
     dataset = make_example("outbreak", seed=seed)
     common = {"seed": seed, "anchor": {"method": "kmeans"}}
-    runs: dict[str, Run] = {"rules": simulate(dataset, Settings.model_validate(common))}
-    for name, script in (("random", at_random(seed)), ("near the truth", near_the_truth(runs["rules"]))):
+    rules = Settings.model_validate(common)
+    by_rules = simulate(dataset, rules)
+    rows = {
+        "rules": {"weight": mean_weight(by_rules, 0), **scores(dataset, rules)},
+        "net alone": {"weight": 0, **scores(dataset, rules, "pabm-neural")},
+    }
+    for name, script in (("random", at_random(seed)), ("near the truth", near_the_truth(by_rules))):
         with ScriptedServer(script) as server:
-            runs[name] = simulate(dataset, settings_for(server.settings(), **common))
-    return [
-        {
-            "answers": name,
-            "weight_on_infection": mean_weight(run, 0),
-            "weight_on_all": mean_weight(run),
-            "loss_over_rules": quantile_loss(run) / quantile_loss(runs["rules"]),
-        }
-        for name, run in runs.items()
-    ]
+            settings = settings_for(server.settings(hide_identity=False), **common)
+            rows[name] = {"weight": mean_weight(simulate(dataset, settings), 0), **scores(dataset, settings)}
+    table = pd.DataFrame(rows).T
+    table[SCORES] /= table.loc["rules", SCORES]
+    return table
+
+
+def scores(dataset: Dataset, settings: Settings, model: str = "pabm") -> pd.Series:
+    table = backtest(dataset, settings, models=[model], workers=1).scores
+    return table[table["model_id"] == model].set_index("metric")["value"][SCORES]
 
 
 def settings_for(llm: LlmSettings, **values: object) -> Settings:
@@ -109,8 +116,8 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=3)
     given = parser.parse_args()
     if given.measure == "trust":
-        rows = pd.DataFrame([row for seed in range(given.seeds) for row in trust(seed)])
-        print(rows.groupby("answers", sort=False).agg(["mean", "min", "max"]).round(3).to_string())
+        rows = pd.concat(map(trust, range(given.seeds)))
+        print(rows.groupby(level=0, sort=False).agg(["mean", "min", "max"]).round(3).to_string())
         return
     dataset = make_example(given.dataset, given.agents) if given.agents else open_dataset(given.dataset)
     rows = pd.DataFrame(

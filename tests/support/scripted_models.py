@@ -1,4 +1,4 @@
-"""Scripts for a server that stands in for a useless and for an excellent model, and how to score them."""
+"""Scripts for a server that stands in for a useless and for an excellent model, and the weight they earn."""
 
 import math
 import random
@@ -7,7 +7,6 @@ from datetime import date
 import numpy as np
 
 from pabm.fusion.records import Trials
-from pabm.simulation.records import QUANTILES
 from tests.support.scripted_server import chat, valid
 
 
@@ -48,13 +47,3 @@ def mean_weight(run, transition=slice(None)):
     days = [day.hazards for day in run.snapshots if day.phase != "warm-up"]
     weights = np.array([hazards.symbolic_weight[:, transition] for hazards in days])
     return float(np.average(weights, weights=[hazards.base[:, transition] > 0 for hazards in days]))
-
-
-def quantile_loss(run):
-    """The mean pinball loss of the daily new cases, which is half their weighted interval score."""
-    losses = []
-    for forecast in run.forecasts:
-        truth = run.dataset.values[forecast.origin + 1 :][:7]
-        misses = truth[:, None] - forecast.quantiles["new_confirmed"][: len(truth)]
-        losses += list(np.maximum(QUANTILES * misses, (QUANTILES - 1) * misses))
-    return float(np.mean(losses))

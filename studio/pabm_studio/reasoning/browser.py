@@ -67,7 +67,7 @@ class ReasoningBrowser(QWidget):
         self.set_cluster_names(cluster_names)
 
     def set_cluster_names(self, names: Sequence[str]) -> None:
-        self.model.cluster_names = names
+        self.model.rename_clusters(names)
         self.cluster.setCurrentIndex(0)
         while self.cluster.count() > 1:
             self.cluster.removeItem(1)

@@ -64,6 +64,8 @@ class ExchangeTable(QAbstractTableModel):
         self.cluster_names: Sequence[str] = ()
         self.rows: list[Exchange] = []
         self.exchanges: list[Exchange] = []
+        self._by_day: dict[int, list[Exchange]] = {}
+        self._row_cells: dict[int, tuple[str, ...]] = {}
         self._filter = Filter()
         self._seen = 0
         self._timer = QTimer(self, singleShot=True, interval=0)
@@ -71,16 +73,21 @@ class ExchangeTable(QAbstractTableModel):
 
     @property
     def is_scanning(self) -> bool:
-        return self._seen < len(self.exchanges)
+        return self._seen < len(self._candidates)
+
+    @property
+    def _candidates(self) -> list[Exchange]:
+        return self.exchanges if self._filter.day is None else self._by_day.get(self._filter.day, [])
 
     def set_exchanges(self, exchanges: Sequence[Exchange]) -> None:
         """A log that has only grown keeps its rows, and with them the selection."""
         known = len(self.exchanges)
         if len(exchanges) >= known and (not known or exchanges[known - 1] is self.exchanges[-1]):
-            self.exchanges += exchanges[known:]
+            self._add(exchanges[known:])
             self._scan()
         else:
-            self.exchanges = list(exchanges)
+            self.exchanges, self._by_day = [], {}
+            self._add(exchanges)
             self._restart()
 
     def set_filter(self, chosen: Filter) -> None:
@@ -105,20 +112,31 @@ class ExchangeTable(QAbstractTableModel):
 
     def data(self, index: _Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role == Qt.ItemDataRole.DisplayRole:
-            return _cells(self.rows[index.row()], self.cluster_names)[index.column()]
+            if (row := index.row()) not in self._row_cells:
+                self._row_cells[row] = _cells(self.rows[row], self.cluster_names)
+            return self._row_cells[row][index.column()]
         is_status = role == Qt.ItemDataRole.DecorationRole and HEADERS[index.column()] == "Status"
         if is_status and self.rows[index.row()].answer.status == "fallback":
             return QApplication.style().standardIcon(QStyle.StandardPixmap.SP_MessageBoxWarning)
         return None
 
+    def rename_clusters(self, names: Sequence[str]) -> None:
+        self.cluster_names = names
+        self._restart()
+
+    def _add(self, exchanges: Sequence[Exchange]) -> None:
+        self.exchanges += exchanges
+        for exchange in exchanges:
+            self._by_day.setdefault(exchange.day, []).append(exchange)
+
     def _restart(self) -> None:
         self.beginResetModel()
-        self.rows, self._seen = [], 0
+        self.rows, self._row_cells, self._seen = [], {}, 0
         self.endResetModel()
         self._scan()
 
     def _scan(self) -> None:
-        piece = self.exchanges[self._seen : self._seen + _ROWS_AT_A_TIME]
+        piece = self._candidates[self._seen : self._seen + _ROWS_AT_A_TIME]
         self._seen += len(piece)
         if found := [exchange for exchange in piece if self._filter.passes(exchange, self.cluster_names)]:
             self.beginInsertRows(_ROOT, len(self.rows), len(self.rows) + len(found) - 1)
