@@ -6,7 +6,7 @@ import numpy as np
 
 from pabm.arrays import Floats
 from pabm.domains.ledger import Ledger, log_ratio
-from pabm.fusion.records import Hazards, Trials
+from pabm.fusion.records import CLUES, Hazards, Trials
 
 _HALF_LIFE = 7
 _OTHER_CLUSTERS_WEIGHT = 0.5
@@ -46,7 +46,9 @@ class TrackRecord:
     @classmethod
     def of(cls, trials: Trials, day: int, clusters: int, transitions: int) -> "TrackRecord":
         precision = trials.expected / (1 + (trials.noise + 0.1**2) * trials.expected)
-        weights = precision * 0.5 ** ((day - trials.day) / _HALF_LIFE)
+        # How a pathway did under a fresh event says little about ordinary days, and novelty is a clue itself.
+        ordinary = (1 - trials.clues[:, CLUES.index("event_novelty")] / 2) ** 4 + 0.02
+        weights = precision * ordinary * 0.5 ** ((day - trials.day) / _HALF_LIFE)
 
         def totals(values: Floats) -> Floats:
             cells = trials.cluster * transitions + trials.transition

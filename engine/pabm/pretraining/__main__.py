@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from pabm.pretraining.weights import SIMULATORS, pretrain
+from pabm.pretraining.weights import RUNS, SIMULATORS, pretrain
 from pabm.progress import Progress
 
 if __name__ == "__main__":
@@ -14,6 +14,5 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     for name in arguments.names:
-        print(
-            "Wrote", pretrain(name, arguments.folder, arguments.runs, arguments.seed, Progress()), flush=True
-        )
+        runs = arguments.runs or RUNS.get(name, 0)
+        print("Wrote", pretrain(name, arguments.folder, runs, arguments.seed, Progress()), flush=True)

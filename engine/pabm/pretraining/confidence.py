@@ -52,7 +52,12 @@ def _chain(world: World, net: HazardNet, confidence: ConfidenceNet, rng: np.rand
     domain, trials = world.domain, Trials.joined([])
     reasoner = str(rng.choice(list(_REASONERS), p=list(_REASONERS.values())))
     quirk = np.exp(rng.normal(0, 1, len(domain.transitions)))
-    first = 7 * int(rng.integers(3, DAYS // 7 - _ORIGINS + 1)) - 1
+    week = int(rng.integers(3, DAYS // 7 - _ORIGINS + 1))
+    if world.events:
+        # Days under a fresh event are rare, so the chain is laid over one.
+        event_week = (world.events[0].start - DATES[0].date()).days // 7
+        week = int(np.clip(event_week - rng.integers(1, _ORIGINS - 1), 3, DAYS // 7 - _ORIGINS))
+    first = 7 * week - 1
     for origin in range(first, first + 7 * _ORIGINS, 7):
         ledger_up_to = world.fit(origin)
         ledger, outcomes = ledger_up_to(origin), ledger_up_to(origin + 7).last(7)

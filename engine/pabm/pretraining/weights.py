@@ -23,17 +23,18 @@ SIMULATORS = {
 
 RUNS = {"histories": 1_200, "reports": 1_500, "attention": 3_000, "finance": 500}
 """Simulated runs behind each shipped net."""
+_RUNS_FOR_CONFIDENCE = 750
 
 
 def pretrain(name: str, folder: Path, runs: int, seed: int, progress: Progress) -> Path:
-    """The net learns from `runs` simulations, and the confidence network from a quarter as many new ones."""
+    """The net learns from `runs` simulations, and the confidence network from some hundreds of new ones."""
     if name not in SIMULATORS:
         raise InputError(f"There are no weights named {name!r}. Choose from {', '.join(SIMULATORS)}.")
     rng, target = np.random.default_rng(seed), folder / f"{name}.safetensors"
     with repeatable(seed):
         net = pretrain_net([SIMULATORS[name](rng) for _ in range(runs)], runs, rng, progress)
-        unseen = [SIMULATORS[name](rng) for _ in range(max(runs // 4, 1))]
-        confidence = pretrain_confidence(unseen, net, max(runs // 2, 20), rng, progress)
+        unseen = [SIMULATORS[name](rng) for _ in range(min(runs, _RUNS_FOR_CONFIDENCE))]
+        confidence = pretrain_confidence(unseen, net, 2 * len(unseen), rng, progress)
     with atomic_path(target) as scratch:
         scratch.write_bytes(stored_weights(net, confidence))
     return target

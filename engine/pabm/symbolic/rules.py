@@ -26,7 +26,7 @@ def _summarise(context: ClusterContext) -> Answer:
     mix = ", ".join(f"{count:,} {labels[state]}" for state, count in context.counts.items() if count)
     sentences = [kit_of(context.domain).regime(context), f"This cluster has {mix}."]
     for timed in context.events:
-        words = timed.event.text or timed.event.kind
+        words = (timed.event.text or timed.event.kind).rstrip(".")
         if timed.starts_in > 0:
             sentences.append(f"Announced for {timed.starts_in} days from now: {words}.")
         elif timed.activity - timed.absorbed > 0.1:
