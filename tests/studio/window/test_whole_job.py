@@ -108,6 +108,32 @@ def test_the_command_saves_a_screenshot_and_quits(tmp_path, home, source, status
     assert QImage(str(tmp_path / "window.png")).width() >= 800
 
 
+_CLOSED_WHILE_STUCK = """
+import threading
+import pabm
+from PySide6.QtCore import QMetaObject, Qt
+from PySide6.QtWidgets import QApplication
+from pabm_studio.main import main
+from pabm_studio.shell import player
+
+def stuck(*_):
+    print("stuck", flush=True)
+    QMetaObject.invokeMethod(QApplication.instance(), "closeAllWindows", Qt.ConnectionType.QueuedConnection)
+    threading.Event().wait()
+
+pabm.Simulation.step, player.SLOW_MODULES = stuck, ()
+main(["market", "--run"])
+"""
+
+
+@pytest.mark.slow
+def test_closing_does_not_wait_for_work_that_ignores_a_cancel(home):
+    ended = subprocess.run(
+        [sys.executable, "-c", _CLOSED_WHILE_STUCK], capture_output=True, text=True, timeout=300
+    )
+    assert (ended.returncode, ended.stdout) == (0, "stuck\n"), ended.stderr
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can lack a display")
 def test_without_a_display_the_command_says_what_to_do(monkeypatch, capsys):
     for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):
