@@ -79,4 +79,4 @@ def nudge(parameters: list[torch.nn.Parameter], loss: Tensor, rate: float) -> No
     length = float(torch.stack([gradient.norm() for gradient in gradients]).norm())
     with torch.no_grad():
         for parameter, gradient in zip(parameters, gradients, strict=True):
-            parameter -= rate / max(length, 1) * gradient
+            parameter.sub_(rate / max(length, 1) * gradient)

@@ -33,4 +33,6 @@ def _trading_day(known: pd.DatetimeIndex, days: int) -> pd.offsets.CustomBusines
     seen = set(known.day_of_week) if len(known) >= 10 else set(range(5))
     holidays = _NewYorkExchange().holidays(known[0], known[-1] + pd.Timedelta(days=2 * days))
     kept = [] if holidays.isin(known).any() else list(holidays)
-    return pd.offsets.CustomBusinessDay(weekmask="".join(str(int(weekday in seen)) for weekday in range(7)), holidays=kept)
+    return pd.offsets.CustomBusinessDay(
+        weekmask="".join(str(int(weekday in seen)) for weekday in range(7)), holidays=kept
+    )

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy.special import expit
 
 from pabm.arrays import Floats
 from pabm.domains.epidemic import EPIDEMIC
@@ -36,7 +37,7 @@ def _policies(rng: np.random.Generator) -> tuple[Floats, tuple[Event, ...], dict
     for day in rng.integers(15, DAYS - 7, rng.poisson(1.2)):
         kind, strength = str(rng.choice(["restriction", "restriction", "reopening"])), rng.uniform(0.2, 1)
         size = EPIDEMIC.event_kinds[kind].effects["S->E"] * strength
-        effect += size * rng.gamma(3, 0.27) * np.clip((np.arange(DAYS) - day + 1) / rng.integers(1, 7), 0, 1)
+        effect += size * rng.gamma(6, 1 / 6) * np.clip((np.arange(DAYS) - day + 1) / rng.integers(1, 4), 0, 1)
         stringency[day:] -= 40 * size
         events.append(announce(rng, int(day), kind, strength))
     mobility = 100 * np.exp(rng.uniform(0.3, 1) * effect + wander(rng, 0.9, 0.03) + weekday_cycle(rng, 0.1))
@@ -45,27 +46,23 @@ def _policies(rng: np.random.Generator) -> tuple[Floats, tuple[Event, ...], dict
     return effect, tuple(events) if recorded else (), shown
 
 
-def _surges_behind(effect: Floats, rng: np.random.Generator) -> Floats:
-    """[DAYS] rises in log transmission that begin shortly before policy tightens."""
-    tightening = np.cumsum(np.maximum(-np.diff(effect, prepend=0), 0))
-    earlier: Floats = tightening[np.minimum(np.arange(DAYS) + rng.integers(2, 10), DAYS - 1)]
-    return earlier * rng.uniform(0, 0.7)
-
-
 def reported_outbreak(rng: np.random.Generator) -> World:
     """Its generation time and delay differ from those that the model assumes, as a real disease's would."""
     effect, events, signals = _policies(rng)
-    # Restrictions tend to answer a surge that the reports do not show yet, and may do little where it is.
-    effect = effect * rng.uniform(0.1, 1.2) + _surges_behind(effect, rng)
+    # A policy may do little in the places where the reported cases are.
+    effect = effect * rng.uniform(0.4, 1.2)
     # An emerging outbreak starts from a few imported cases, and has the whole population before it.
     emerging = rng.random() < 0.35
     log_r = rng.normal(0.2 if emerging else 0.03, 0.15) + effect
+    if emerging:
+        # At first it is contained, and lives on its imports.
+        log_r -= rng.uniform(0, 1) * expit((rng.uniform(-20, DAYS + 40) - np.arange(DAYS)) / 5)
     log_r += wander(rng, rng.uniform(0.88, 0.98), log_uniform(rng, 0.015, 0.08))
     log_r += wander(rng, 0.3, log_uniform(rng, 0.02, 0.25), tail=4) + jumps(rng, 1.5, 0.3, 0.85)
     generation = -np.diff(survival(exit_probabilities(rng.uniform(3.5, 7.5), 3)))[:20]
     infections = np.full(DAYS + 40, log_uniform(rng, 0.2, 4) if emerging else log_uniform(rng, 0.5, 5_000))
     imports = (
-        infections[0] * log_uniform(rng, 0.1 if emerging else 0.005, 0.6) * np.exp(wander(rng, 0.95, 0.1))
+        infections[0] * log_uniform(rng, 0.2 if emerging else 0.005, 0.8) * np.exp(wander(rng, 0.95, 0.1))
     )
     imports *= np.exp(emerging * rng.uniform(-0.01, 0.05) * np.arange(DAYS))
     caution, alarm = rng.uniform(0, 0.25), infections[0] * log_uniform(rng, 0.5, 20) * (30 if emerging else 1)

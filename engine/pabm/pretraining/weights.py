@@ -21,7 +21,7 @@ SIMULATORS = {
 }
 
 
-RUNS = {"histories": 1_200, "reports": 1_500, "attention": 3_000, "finance": 500}
+RUNS = {"histories": 3_000, "reports": 3_000, "attention": 3_000, "finance": 500}
 """Simulated runs behind each shipped net."""
 _RUNS_FOR_CONFIDENCE = 750
 
@@ -34,7 +34,7 @@ def pretrain(name: str, folder: Path, runs: int, seed: int, progress: Progress) 
     with repeatable(seed):
         net = pretrain_net([SIMULATORS[name](rng) for _ in range(runs)], runs, rng, progress)
         unseen = [SIMULATORS[name](rng) for _ in range(min(runs, _RUNS_FOR_CONFIDENCE))]
-        confidence = pretrain_confidence(unseen, net, 2 * len(unseen), rng, progress)
+        confidence = pretrain_confidence(unseen, net, max(2 * len(unseen), 20), rng, progress)
     with atomic_path(target) as scratch:
         scratch.write_bytes(stored_weights(net, confidence))
     return target

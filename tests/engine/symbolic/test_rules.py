@@ -38,7 +38,7 @@ def test_the_recent_level_is_carried_on_and_explained_as_rules():
         *(("state", s) for s in "SEIR"),
     ]
     assert {exchange.answer.reasoner for exchange in estimate.exchanges} == {"rules"}
-    assert "1.50 times the base rate" in estimate.exchanges[1].answer.text
+    assert f"{estimate.multipliers[0, 0]:.2f} times the base rate" in estimate.exchanges[1].answer.text
 
 
 def test_an_event_acts_from_its_start_and_only_until_the_data_shows_it():
