@@ -18,7 +18,8 @@ _HINDSIGHT = re.compile(
     "|date|time|days|onset|prodrome|rash|secondary|offspring|^state$"
 )
 _PERSONAL = re.compile(
-    "^(first|last|full|sur|patient|given|family)?name$|address|phone|email|passport|notes?$|comment"
+    "(^|first|last|middle|full|sur|patient|contact|given|family|vor|nach)names?$|^(nombre|nome|(pre)?nom)$"
+    "|apellido|add?ress|phone|telefon|^mobile|email|passport|^(nhs|ssn|nric|mrn)|notes?$|comment"
 )
 _SEXES = dict.fromkeys(["m", "male", "man", "männlich", "masculino", "hombre", "homme"], "m")
 _SEXES |= dict.fromkeys(["f", "female", "woman", "w", "weiblich", "femenino", "mujer", "femme"], "f")

@@ -1,6 +1,7 @@
 """A contact network: an edge list, an adjacency matrix, GraphML, GEXF or GML."""
 
 import re
+from collections.abc import Iterable
 from functools import partial
 from itertools import pairwise
 
@@ -17,7 +18,7 @@ from pabm.data.importers.roles import ask_for_column, chosen_columns, find_role
 from pabm.data.importers.span import selected_rows
 from pabm.data.tables.header import unique_names
 from pabm.data.tables.numbers import holds_numbers, read_numbers
-from pabm.data.tables.table import Table
+from pabm.data.tables.table import Table, as_text
 from pabm.errors import InputError
 from pabm.limits import MAX_EDGES, require_at_most
 
@@ -25,7 +26,8 @@ from pabm.limits import MAX_EDGES, require_at_most
 def read_edges(table: Table, options: ImportOptions) -> Reading:
     """Each pair once in each layer, with its rows' weights added up."""
     notes, names = Notes(), _matrix_names(table)
-    table = selected_rows(_from_matrix(table, names) if names else _without_false_header(table), options)
+    table = _from_matrix(table, names, options.decimal_mark) if names else _without_false_header(table)
+    table = selected_rows(table, options)
     require_at_most(f"edges in {table.name}", len(table), MAX_EDGES, "Use a sparser network.")
     roles = edge_columns(table, options, notes)
     for role in ("source", "target"):
@@ -120,18 +122,34 @@ def _without_false_header(table: Table) -> Table:
 
 
 def _matrix_names(table: Table) -> list[str]:
-    """The agents of a square table whose rows and columns are the same; none for any other table."""
+    """The agents of an adjacency matrix; none for any other table."""
     cells, size = table.cells, len(table.columns) - 1
-    if size < 3 or len(cells) != size + (not table.has_header):
+    if size >= 3 and len(cells) == size + (not table.has_header):
+        corner, *names = table.columns if table.has_header else cells.iloc[0]
+        # A symmetric matrix without labels repeats its first row as a column too, but begins with a zero.
+        if list(cells.iloc[-size:, 0]) == names and pd.notna(names).all() and not _are_zeros([corner]):
+            return names
+    size = min(cells.shape)
+    diagonal = (cells.iat[-place, -place] for place in range(1, size + 1))
+    if size < 4 or max(cells.shape) > size + 1 or not _are_zeros(diagonal):
         return []
-    names = table.columns[1:] if table.has_header else list(cells.iloc[0, 1:])
-    return names if list(cells.iloc[-size:, 0]) == names and pd.notna(names).all() else []
+    if len(table.columns) > size:
+        labels = cells.iloc[:, 0]
+    elif len(cells) > size:
+        labels = cells.iloc[0]
+    else:
+        labels = pd.Series(table.columns if table.has_header else range(1, size + 1))
+    return unique_names(list(as_text(labels).fillna("")))
 
 
-def _from_matrix(table: Table, names: list[str]) -> Table:
-    cells = table.cells.iloc[-len(names) :, 1:].to_numpy().ravel()
+def _are_zeros(cells: Iterable[object]) -> bool:
+    return bool((pd.to_numeric(pd.Series(map(str, cells)), errors="coerce") == 0).all())
+
+
+def _from_matrix(table: Table, names: list[str], decimal: str | None) -> Table:
+    cells = table.cells.iloc[-len(names) :, -len(names) :].to_numpy().ravel()
     flat = table.with_cells(pd.DataFrame({"weight": cells}, dtype="str"))
-    weights = read_numbers(flat, "weight").fillna(0).to_numpy().reshape(len(names), -1)
+    weights = read_numbers(flat, "weight", decimal).fillna(0).to_numpy().reshape(len(names), -1)
     weights = np.maximum(weights, weights.T)
     source, target = np.nonzero(np.triu(weights, 1))
     ids = pd.array(names, "str")

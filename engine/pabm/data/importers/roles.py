@@ -40,14 +40,15 @@ _HEADERS = {
     "cluster": "cluster, cluster id, cluster name, cluster local, clusters, outbreak id, household id, "
     "family id, household",
     "reported": "known from, date entered, entry date, date received",
-    "age": "age, age years, age in years, alter, edad, idade, age group, age bracket",
+    "age": "age years, age in years, age, alter, edad, idade, age group, age bracket",
     "sex": "sex, gender, geschlecht, sexo, sexe",
     "date": "date, day, observation date, week, week start, week starting, week ending, week end, "
     f"{_dated('report', 'reported')}, date rep, time, datetime, timestamp, datum, tag, woche, fecha, dia, "
     "semana, jour, semaine, data",
     "value:epidemic": "value, new confirmed, daily confirmed, new cases, daily cases, daily new cases, new "
     "confirmed cases, weekly cases, cases, confirmed, confirmed cases, case count, count, incidence, "
-    "nuovi positivi, falle, faelle, neue falle, casos, casos nuevos, cas, nouveaux cas, total cases, "
+    "number of cases, weekly count, new cases by specimen date, new cases by publish date, nuovi positivi, "
+    "falle, faelle, neue falle, anzahl fall, casos, casos nuevos, cas, nouveaux cas, total cases, "
     "cumulative cases, cumulative confirmed",
     "value:finance": "value, close, close last, closing price, adj close, adjusted close, price, last, "
     "schlusskurs, schluss, zuletzt, dernier, cloture, cierre, ultimo",

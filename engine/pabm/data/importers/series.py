@@ -11,7 +11,7 @@ from pabm.data.importers.notes import Notes
 from pabm.data.importers.options import ImportOptions
 from pabm.data.importers.reading import Reading
 from pabm.data.importers.roles import ROLES, ask_for_column, chosen_columns, find_role
-from pabm.data.importers.shapes import by_rows, date_column, numeric_columns
+from pabm.data.importers.shapes import ISO_WEEK, by_rows, date_column, numeric_columns
 from pabm.data.importers.span import dates_in, require_few_days, selected_rows, within
 from pabm.data.importers.weeks import on_calendar, settle_interval
 from pabm.data.tables.dates import holds_dates
@@ -34,6 +34,8 @@ def read_series(table: Table, options: ImportOptions) -> Reading:
     for role, what in (("date", "the dates"), ("value", "the values")):
         if not roles.get(role):
             raise ask_for_column(table, role, what, numeric_columns(table) if role == "value" else ())
+    if roles["date"] == ISO_WEEK:
+        notes.append("Week numbers are read as ISO weeks, which run from Monday to Sunday.")
     rows, options = dated_values(table, roles, options, notes)
     if {"article", "granularity", "timestamp", "views"} <= set(table.columns):
         rows = rows.asfreq("D", fill_value=0)  # Wikimedia leaves out the days with no views

@@ -10,6 +10,7 @@ from pabm.data.tables.table import OpenQuestion, header_key
 from pabm.errors import InputError
 
 _REST_OF_WEEK = pd.Timedelta(days=6)
+_ENDING = re.compile("(^|week|wk|wochen?|period|date)end|end(date|ing)|^(to|we)$")
 
 
 def settle_interval(
@@ -36,7 +37,7 @@ def settle_interval(
             f"The rows of {name} are weekly, but {uneven.index[0]:%Y-%m-%d} comes {uneven.iloc[0]} days "
             "after the row before. Date every week by the same weekday."
         )
-    week_date = options.week_date or ("last" if re.search("end|^to$", header_key(header)) else "first")
+    week_date = options.week_date or ("last" if _ENDING.search(header_key(header)) else "first")
     notes.append(f"The rows are weeks, each dated by its {week_date} day (--week-date). Fits go by week.")
     return options.changed(interval="week", week_date=week_date)
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -52,7 +52,10 @@ def table_from_grid(
         return cells.take(pa.array(np.asarray(column * height + row), mask=~filled[row, column]))
 
     top = {int(row): take(row, np.flatnonzero(filled[row])).to_pylist() for row in rows[:SAMPLE_ROWS]}
-    first, has_header = _first_row([_describe(row, texts, keys) for row, texts in top.items()])
+    rare = keys - _repeated_words(top.values())
+    first, has_header = _first_row(
+        [_describe(row, texts, keys if row == rows[0] else rare) for row, texts in top.items()]
+    )
     titles = tuple(" ".join(texts) for row, texts in top.items() if row < first)
     rows, columns = rows[rows >= first + has_header], np.flatnonzero(filled[first:].any(axis=0))
     names = take(first, columns).fill_null("").to_pylist() if has_header else [""] * len(columns)
@@ -76,6 +79,12 @@ def unique_names(names: Sequence[str]) -> list[str]:
             candidate = f"{base} ({copies[base] + 1})"
         unique[candidate] = None
     return list(unique)
+
+
+def _repeated_words(rows: Iterable[list[str]]) -> set[str]:
+    """A word in many rows, as `cases` may be under `indicator`, is a value and shows no header."""
+    seen = Counter(key for cells in rows for key in set(map(header_key, cells[:60])))
+    return {key for key, count in seen.items() if count > 2}
 
 
 def _describe(number: int, cells: list[str], keys: set[str]) -> _Row:

@@ -37,6 +37,8 @@ def read_table(
         return read_json(text, str(path))
     if re.match(r"\s*<(!doctype|html|\?xml)", text, re.IGNORECASE):
         raise InputError(f"{path} is a web page or XML, not a table. Save the data as CSV, Excel or Parquet.")
+    if re.match(r"\s*\*(vertices|network)\s", text, re.IGNORECASE):
+        raise InputError(f"{path} is a Pajek file. Export it as GraphML, GEXF, GML or an edge list.")
     return _read_delimited(text, str(path), keys, spaces)
 
 

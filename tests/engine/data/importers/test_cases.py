@@ -104,3 +104,9 @@ def test_a_stray_date_brings_no_year_of_zeros(tmp_path, end, length):
 def test_refusals_name_the_fix(tmp_path, text, options, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, text, "cases", **options)
+
+
+def test_ages_in_years_come_first_and_personal_details_stay_out(tmp_path):
+    text = "id,date,age,age_years,patient_first_name,Nachname,Mobile,Ward name\n1,2021-03-01,6,0.5,A,B,555,C"
+    cases = read(tmp_path, text, "cases").cases
+    assert cases.iloc[0, 7:].to_dict() == {"age": 0.5, "Ward name": "C"}

@@ -63,3 +63,20 @@ def test_the_ends_among_unnamed_columns(tmp_path):
 def test_bad_graph_files(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         read_network(write(tmp_path, text, "x.gml"), ImportOptions(kind="network"))
+
+
+MATRIX = ["0,2,0,0", "2,0,1,0", "0,1,0,0", "0,0,0,0"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        (MATRIX, {"12": 2, "23": 1}),
+        (["a,b,c,d", *MATRIX], {"ab": 2, "bc": 1}),
+        (["0,1,2,3", *MATRIX], {"01": 2, "12": 1}),
+        ([",V1,V2,V3,V4", *map(",".join, zip("5678", MATRIX, strict=True))], {"56": 2, "67": 1}),
+    ],
+)
+def test_a_matrix_without_the_same_labels_on_both_sides(tmp_path, rows, expected):
+    reading = read(tmp_path, "\n".join(rows), "network")
+    assert (pairs(reading), len(reading.agents)) == (expected, 4)

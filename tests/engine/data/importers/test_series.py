@@ -46,7 +46,8 @@ def test_a_weekday_cycle_raises_no_alarm_but_a_tail_does(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("header", "first"), [("week,cases", "2021-03-01"), ("week ending,cases", "2021-03-07")]
+    ("header", "first"),
+    [("calendar week,cases", "2021-03-01"), ("week ending,cases", "2021-03-07"), ("W/E,cases", "2021-03-07")],
 )
 def test_weekly_rows_stand_on_their_last_days(tmp_path, header, first):
     text = daily([70, 140, 35], first, header, "7D")
@@ -139,3 +140,17 @@ def test_several_rows_a_date(tmp_path):
 def test_refusals_name_the_fix(tmp_path, text, options, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, text, **options)
+
+
+@pytest.mark.parametrize("label", ["", "Unnamed: 0", "Row_ID", "Year"])
+def test_a_column_that_labels_the_rows_is_not_the_series(tmp_path, label):
+    text = f"{label},date,owls\n0,2021-03-01,7\n1,2021-03-02,4"
+    assert list(values(read(tmp_path, text, domain="attention"))) == [7, 4]
+
+
+@pytest.mark.parametrize("week", ["2021-{:02}", "2021{:02}"])
+def test_a_year_and_its_week_in_one_cell_beside_a_value_that_could_be_a_header(tmp_path, week):
+    text = "indicator,total,year_week\n" + "\n".join(f"cases,{n},{week.format(n)}" for n in (1, 2, 3))
+    reading = read(tmp_path, text)
+    assert (str(reading.observed.index[0].date()), list(values(reading)[6::7])) == ("2021-01-04", [1, 2, 3])
+    assert "ISO weeks" in said(reading)

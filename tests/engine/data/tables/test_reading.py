@@ -74,6 +74,7 @@ def test_parquet_keeps_its_types(tmp_path):
         ("", "is empty"),
         ("\x89PNG\0\0", "not a text file"),
         ("<!DOCTYPE html><p>Sign in", "web page"),
+        ('*Vertices 2\n1 "a"\n2 "b"\n*Edges\n1 2', "Pajek"),
         ("PK\x03\x04 cut short", "not a readable Excel workbook"),
         ('{"detail": "no such page"}', "no such page"),
         ("day,n\n2021-03-01,1\n2021-03-02,1,234", "row 3 has more cells than the header"),
