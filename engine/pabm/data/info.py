@@ -1,7 +1,7 @@
 """What `dataset.toml` says about a dataset."""
 
 from datetime import date
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -9,6 +9,9 @@ from pabm.settings.engine import DiseaseSettings
 from pabm.settings.section import Section
 
 DATASET_FORMAT = 1
+
+Day = Annotated[date, Field(ge=date(1699, 1, 1), le=date(2201, 1, 1))]
+"""The years that a table's dates may have, with a margin for the rest of a week."""
 
 
 class Source(Section):
@@ -27,7 +30,7 @@ class DatasetInfo(Section):
     """`epidemic`, `finance`, `attention`, or the name in the folder's own `domain.toml`."""
     evidence: Literal["histories", "reports", "signal", "none"]
     """State histories, case reports (a line list or counts), an aggregate signal, or no observations."""
-    start: date
+    start: Day
     """The date of day 0."""
     description: str = ""
     place: str = ""

@@ -1,18 +1,16 @@
 """The choices behind an import."""
 
 from collections.abc import Mapping
-from datetime import date
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 
 from pabm.data.importers.roles import ROLES
+from pabm.data.info import Day
 from pabm.errors import InputError, describe_invalid
 from pabm.limits import MAX_AGENTS, MAX_DAYS
 from pabm.settings.engine import DiseaseSettings
 from pabm.settings.section import Section
-
-_Day = Annotated[date, Field(ge=date(1700, 1, 1), le=date(2200, 1, 1))]
 
 
 class ImportOptions(Section):
@@ -30,10 +28,10 @@ class ImportOptions(Section):
     year: int | None = Field(default=None, ge=1700, le=2199)
     """The year of the first date, where dates have none."""
     decimal: Literal["point", "comma"] | None = None
-    start: _Day | None = None
-    end: _Day | None = None
+    start: Day | None = None
+    end: Day | None = None
     incomplete_days: int = Field(default=0, ge=0, le=MAX_DAYS)
-    unknown: tuple[_Day, ...] = ()
+    unknown: tuple[Day, ...] = ()
     """Days whose values are not to be trusted."""
     interval: Literal["day", "week"] | None = None
     week_date: Literal["first", "last"] | None = None

@@ -16,7 +16,7 @@ from pabm.data.importers.span import dates_in, require_few_days, selected_rows, 
 from pabm.data.importers.weeks import on_calendar, settle_interval
 from pabm.data.tables.dates import holds_dates
 from pabm.data.tables.numbers import holds_numbers, read_numbers
-from pabm.data.tables.table import OpenQuestion, Table, header_key, listed, quoted
+from pabm.data.tables.table import OpenQuestion, Table, header_key, listed, more_like_it, quoted
 from pabm.errors import InputError
 
 RELATIVE_INDEX = "relative index (0 to 100)"
@@ -105,7 +105,7 @@ def _numbers(table: Table, column: str, whole: bool, options: ImportOptions, not
     if unread.any() and (values.isna().all() or unread.sum() > max(3, 0.3 * text.count())):
         problem = (
             f"{table.name}, row {unread.idxmax()}, column {column!r}: {quoted(text[unread].iloc[0])} is "
-            f"not a number, and neither are {unread.sum() - 1:,} others."
+            f"not a number.{more_like_it(unread.sum() - 1)}"
         )
         raise OpenQuestion(problem, "columns", "Check the column, or name the decimal mark with --decimal.")
     notes.rows(f"Not numbers, so unknown under {column!r}", unread, text)

@@ -9,7 +9,7 @@ from pabm.data.importers.notes import Notes
 from pabm.data.importers.options import ImportOptions
 from pabm.data.importers.roles import find_header
 from pabm.data.tables.dates import Dates, read_dates
-from pabm.data.tables.table import OpenQuestion, Table, listed, quoted
+from pabm.data.tables.table import OpenQuestion, Table, listed, more_like_it, quoted
 from pabm.errors import InputError
 from pabm.limits import MAX_DAYS
 
@@ -44,7 +44,7 @@ def dates_in(table: Table, columns: Sequence[str], options: ImportOptions) -> Da
             form = f" in the format {options.date_format}" if options.date_format else ""
             problem = (
                 f"{table.name}, row {unread.index[0]}, column {columns[0]!r}: {quoted(unread.iloc[0])} is "
-                f"not a day's date{form}, and neither are {len(unread) - 1:,} others."
+                f"not a day's date{form}.{more_like_it(len(unread) - 1)}"
             )
             raise OpenQuestion(
                 problem, "date_format", "Check the column, or give --date-format, such as %d/%m/%Y."

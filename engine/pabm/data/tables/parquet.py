@@ -21,16 +21,32 @@ def read_parquet(content: bytes, name: str) -> Table:
         unpacked = sum(layout.row_group(group).total_byte_size for group in range(layout.num_row_groups))
         require_memory(2 * unpacked + 16 * layout.num_rows * layout.num_columns, SMALLER)
         # Text stays a dictionary until its size is known: a long cell repeated packs into almost nothing.
-        texts = [field.name for field in file.schema_arrow if field.type in (pa.string(), pa.large_string())]
+        texts = [field.name for field in file.schema_arrow if _is_text(field.type)]
         _require_text_fits(parquet.ParquetFile(pa.BufferReader(content), read_dictionary=texts), texts)
         stored = file.read(use_threads=False)
         stored.validate(full=True)
-        flat = [index for index, field in enumerate(stored.schema) if not pa.types.is_nested(field.type)]
-        cells = stored.select(flat).to_pandas(ignore_metadata=True, date_as_object=False)
+        kept = [index for index, column in enumerate(stored.columns) if _holds_cells(column)]
+        cells = stored.select(kept).to_pandas(ignore_metadata=True, date_as_object=False)
     except (pa.ArrowException, OSError, ValueError, KeyError) as error:
         raise InputError(f"{name} is a damaged Parquet file. Export it again.") from error
     cells.columns = unique_names(list(cells.columns))
     return Table(name, cells.set_axis(pd.RangeIndex(1, len(cells) + 1)))
+
+
+def _is_text(kind: Any) -> bool:
+    """Some programs store text as plain bytes."""
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    return kind in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
+
+
+def _holds_cells(column: Any) -> bool:
+    """Lists, records and bytes that are no text, such as a geometry, have no place in a table."""
+    if _is_text(column.type) or pa.types.is_fixed_size_binary(column.type):
+        try:
+            column.cast(pa.large_string())
+        except pa.ArrowInvalid:
+            return False
+    return not pa.types.is_nested(column.type)
 
 
 def _require_text_fits(file: Any, columns: list[str]) -> None:

@@ -24,8 +24,14 @@ def read_table(
     path: Path, headers: Collection[str] = (), sheet: str | None = None, spaces: bool = False
 ) -> Table:
     """`headers` are names that the header row may hold. With `spaces`, those may separate cells too."""
+    table = _read_by_content(path, {header_key(header) for header in headers}, sheet, spaces)
+    if not table.columns:
+        raise InputError(f"{path} has no column of text, numbers or dates. Check that it is the right file.")
+    return table
+
+
+def _read_by_content(path: Path, keys: set[str], sheet: str | None, spaces: bool) -> Table:
     content = read_bytes(path)
-    keys = {header_key(header) for header in headers}
     if content.startswith(b"PAR1"):
         return read_parquet(content, str(path))
     if content.startswith(b"PK\x03\x04"):

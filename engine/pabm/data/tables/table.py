@@ -73,8 +73,9 @@ class Table:
             row, others = faulty.idxmax(), int(faulty.sum()) - 1
             value = self.cells.at[row, column]
             shown = "an empty cell" if pd.isna(value) else quoted(value)
-            more = f" {counted(others, 'more row')} like it." if others else ""
-            raise InputError(f"{self.name}, row {row}, column {column!r}: {shown} {problem}{more}")
+            raise InputError(
+                f"{self.name}, row {row}, column {column!r}: {shown} {problem}{more_like_it(others)}"
+            )
 
 
 def as_text(column: pd.Series) -> pd.Series:
@@ -115,6 +116,10 @@ def quoted(value: object) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def more_like_it(rows: int) -> str:
+    return f" {counted(rows, 'more row')} like it." if rows else ""
 
 
 def listed(items: Iterable[object], most: int = 8) -> str:

@@ -67,6 +67,7 @@ def test_cases_edited_by_hand_are_counted_again(tmp_path):
         ({"dataset_toml": "domain = 'epidemic'"}, "format = 1"),
         ({"dataset_toml": BY_HAND["dataset.toml"] + "intervall = 'day'"}, "did you mean 'interval'"),
         ({"dataset_toml": BY_HAND["dataset.toml"].replace("epidemic", "../x.toml")}, "unknown domain"),
+        ({"dataset_toml": BY_HAND["dataset.toml"].replace("2021", "9999")}, "start: .* 2201-01-01"),
         ({"agents_csv": None}, "agents.csv is missing"),
         ({"agents_csv": ""}, "agents.csv is empty"),
         ({"agents_csv": "agent\nann\nbob\nann"}, "row 4, column 'agent': 'ann' is listed twice"),

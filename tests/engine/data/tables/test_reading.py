@@ -68,6 +68,12 @@ def test_parquet_keeps_its_types(tmp_path):
     assert [kind.kind for kind in read_table(tmp_path / "t.pq").cells.dtypes] == ["M", "i"]
 
 
+def test_parquet_bytes_are_read_only_where_they_are_text(tmp_path):
+    pd.DataFrame({"who": ["Zoë".encode()], "shape": [b"\xff"], "list": [[1]]}).to_parquet(tmp_path / "t.pq")
+    table = read_table(tmp_path / "t.pq")
+    assert (table.columns, list(table.text("who"))) == (["who"], ["Zoë"])
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -75,6 +81,7 @@ def test_parquet_keeps_its_types(tmp_path):
         ("\x89PNG\0\0", "not a text file"),
         ("<!DOCTYPE html><p>Sign in", "web page"),
         ('*Vertices 2\n1 "a"\n2 "b"\n*Edges\n1 2', "Pajek"),
+        ('{"items": [{}]}', "no column"),
         ("PK\x03\x04 cut short", "not a readable Excel workbook"),
         ('{"detail": "no such page"}', "no such page"),
         ("day,n\n2021-03-01,1\n2021-03-02,1,234", "row 3 has more cells than the header"),
@@ -98,10 +105,14 @@ def test_size_limits_hold_for_what_a_file_unpacks_to(tmp_path, monkeypatch):
         read_table(tmp_path / "bomb.xlsx")
 
 
-def test_a_small_parquet_file_of_terabytes_is_refused_unread(tmp_path):
-    repeated = pa.DictionaryArray.from_arrays(np.zeros(3_000_000, np.int32), ["x" * 900_000])
+@pytest.mark.parametrize(("letter", "as_categories"), [("x", False), (b"x", False), ("x", True)])
+def test_a_small_parquet_file_of_terabytes_is_refused_unread(tmp_path, letter, as_categories):
+    repeated = pa.DictionaryArray.from_arrays(np.zeros(3_000_000, np.int32), [letter * 900_000])
     parquet.write_table(
-        pa.table({"agent": repeated}), tmp_path / "bomb.parquet", store_schema=False, write_statistics=False
+        pa.table({"agent": repeated}),
+        tmp_path / "bomb.parquet",
+        store_schema=as_categories,
+        write_statistics=False,
     )
     with pytest.raises(InputError, match="GB of memory"):
         read_table(tmp_path / "bomb.parquet")
