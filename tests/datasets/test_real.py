@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from pabm import Cancelled, InputError, Progress
@@ -113,6 +114,14 @@ def test_the_singapore_cohort_has_the_published_counts(real_data):
     assert list(cohort.observed.loc[["2020-04-03", "2020-04-08"], "stringency"]) == [54.63, 82.41]
     assert cohort.observed["mobility"].notna().all()
     assert len(cohort.as_of(cohort.day_of(date(2020, 4, 2))).events) == len(cohort.events) - 1
+
+
+def test_the_singapore_list_ends_on_the_official_total_and_warns_of_its_last_days(real_data):
+    reported = fetch_dataset("singapore", folder=real_data)
+    official = pd.read_csv(real_data / "outbreak/singapore-daily.csv", index_col="Date").loc["2020-04-14"]
+    assert reported.values.sum() == official["Cumulative Confirmed"]
+    assert reported.values[-1] < official["Daily Confirmed"] / 2
+    assert any("incomplete_days" in note for note in reported.info.notes)
 
 
 def test_the_market_and_the_article(real_data):

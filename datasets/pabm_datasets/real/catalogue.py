@@ -36,8 +36,14 @@ _MARKET_SOURCES = (
     Source(title="10-year Treasury yield", publisher="Federal Reserve Board, via FRED"),
     Source(title="Stock prices", publisher="Yahoo Finance"),
 )
-_ASSUMED_STRENGTHS = (
-    "The events' dates are on public record. Their strengths are assumptions, which you can edit."
+_UNCHECKED_EVENTS = (
+    "The events were written from a language model's memory, and their strengths are assumptions. Check any "
+    "that matter to you; you can edit them."
+)
+_UNEVEN_END = (
+    "The list's total on 14 April is the official one, but it dates its last days' cases unevenly, and the "
+    "very last is far below that day's official count. To keep those days out of a forecast past the data, "
+    "set `incomplete_days = 3` in dataset.toml."
 )
 
 
@@ -48,6 +54,7 @@ class RealDataset:
     domain: str
     sources: tuple[Source, ...]
     build: Callable[[Downloads, date | None, date | None], Dataset]
+    notes: tuple[str, ...] = ()
 
 
 def _singapore(
@@ -90,6 +97,7 @@ CATALOGUE = {
         "epidemic",
         _SINGAPORE_SOURCES,
         partial(_singapore, cohort=1_000),
+        (_UNCHECKED_EVENTS,),
     ),
     "singapore": RealDataset(
         "Singapore, as reported",
@@ -97,6 +105,7 @@ CATALOGUE = {
         "epidemic",
         _SINGAPORE_SOURCES,
         _singapore,
+        (_UNEVEN_END, _UNCHECKED_EVENTS),
     ),
     "sp500-2024": RealDataset(
         "S&P 500, July to December 2024",
@@ -104,6 +113,7 @@ CATALOGUE = {
         "finance",
         _MARKET_SOURCES,
         _sp500,
+        (_UNCHECKED_EVENTS,),
     ),
     "climate-change": RealDataset(
         "Climate change on Wikipedia",
@@ -135,7 +145,7 @@ def fetch_dataset(
         known = ", ".join(CATALOGUE)
         raise InputError(f"There is no real dataset {name!r}. Use {known}, wikipedia:TITLE or fred:SERIES.")
     dataset = entry.build(downloads, start, end)
-    notes = dataset.info.notes + ((_ASSUMED_STRENGTHS,) if dataset.events else ())
+    notes = dataset.info.notes + entry.notes
     return services.described(
         dataset, name=entry.title, description=entry.description, sources=entry.sources, notes=notes
     )

@@ -1,4 +1,7 @@
-"""Dated events of the real datasets. The dates are on public record; the strengths are assumptions."""
+"""Dated events of the real datasets, written from a language model's memory. The strengths are assumptions.
+
+Only the Circuit Breaker's announcement and start are checked against a source, the paper.
+"""
 
 from datetime import date
 

@@ -1,4 +1,4 @@
-"""Typical periods of some diseases: round figures to start from, not estimates for any outbreak."""
+"""Rough periods of some diseases, to start from: a language model's recollection, not studies."""
 
 from pabm.errors import InputError
 from pabm.settings.engine import DiseaseSettings
