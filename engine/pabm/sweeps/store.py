@@ -39,8 +39,12 @@ def _digest_of(dataset: Dataset) -> bytes:
     network, history = dataset.network, dataset.histories
     described = (version("physicsagent-abm"), dataset.info, dataset.domain.definition, dataset.events)
     digest = hashlib.sha256(repr((described, network.layers)).encode())
-    # In a checkout, the code and the weights change while the version does not.
-    for package, pattern in (("pabm", "*.py"), ("pabm_resources", "*.safetensors")):
+    # In a checkout, the code, the weights and the prompts change while the version does not.
+    for package, pattern in (
+        ("pabm", "*.py"),
+        ("pabm_resources", "*.safetensors"),
+        ("pabm_resources", "*.txt"),
+    ):
         for path in sorted(Path(str(files(package))).rglob(pattern)):
             digest.update(path.read_bytes())
     arrays = [network.source, network.target, network.weight, network.layer, network.known_from]
