@@ -57,7 +57,7 @@ def backtest(
 
     trials: list[Trial] = []
     lost: dict[str, Absence] = {}
-    for outcome in sorted(outcomes if jobs else (), key=lambda outcome: outcome.index):
+    for outcome in sorted(outcomes, key=lambda outcome: outcome.index):
         name, trial = jobs[outcome.index].model, outcome.value
         if outcome.error or trial is None:
             lost.setdefault(name, Absence(name, FAILED, outcome.error))
@@ -89,28 +89,39 @@ def _jobs(work: Sequence[tuple[Model, int]], settings: Settings, at_once: int) -
 def _notes(dataset: Dataset, settings: Settings, trials: Sequence[Trial]) -> list[str]:
     evidence, by_agent = dataset.info.evidence, scores_agents(dataset)
     asked = [trial for trial in trials if trial.usage]
-    notes = {
-        "Agents' states are not observed here. The event metrics are taken against the measurement model's "
-        "states, so the scores that count are those of the observed series.": evidence == "signal"
-        and by_agent,
-        f"The event metrics need state histories, or a daily signal with up to {STAND_INS:,} agents, so only "
-        "the observed series is scored.": not by_agent,
-        f"event_forecasts.csv lists an even sample of up to {MOST_LISTED_AGENTS:,} agents; the scores cover "
-        "all.": evidence == "histories" and dataset.size > MOST_LISTED_AGENTS,
-        "A backtest scores what really happened, so `interventions`, `free_from` and `latest_only` are left "
-        "out.": settings.interventions or settings.free_from or settings.latest_only,
-        "Dates and names were hidden from the language model, which may remember what happened next.": asked
-        and settings.llm.hide_identity is not False,
-        "The language model saw dates and names, and may remember what happened next.": asked
-        and settings.llm.hide_identity is False,
-        "The reference for a regime, `flat`, is a random walk.": dataset.domain.trading_days
-        and any(trial.model == FLAT for trial in trials),
-    }
+    notes = [note for trial in trials for note in trial.notes]
+    if not by_agent:
+        notes.append(
+            f"The event metrics need state histories, or a daily signal with up to {STAND_INS:,} agents, so "
+            "only the observed series is scored."
+        )
+    elif evidence == "signal":
+        notes.append(
+            "Agents' states are not observed here. The event metrics are taken against the measurement "
+            "model's states, so the scores that count are those of the observed series."
+        )
+    elif dataset.size > MOST_LISTED_AGENTS:
+        notes.append(
+            f"event_forecasts.csv lists an even sample of up to {MOST_LISTED_AGENTS:,} agents; the scores "
+            "cover all."
+        )
+    if settings.interventions or settings.free_from or settings.latest_only:
+        notes.append(
+            "A backtest scores what really happened, so `interventions`, `free_from` and `latest_only` are "
+            "left out."
+        )
+    if asked:
+        notes.append(
+            "The language model saw dates and names, and may remember what happened next."
+            if settings.llm.hide_identity is False
+            else "Dates and names were hidden from the language model, which may remember what happened next."
+        )
+    if dataset.domain.trading_days and any(trial.model == FLAT for trial in trials):
+        notes.append("The reference for a regime, `flat`, is a random walk.")
     fallbacks = [
         f"{MODELS[trial.model].label}: {trial.usage.fallbacks:,} of {trial.usage.answers:,} answers fell "
         f"back to {'the rules' if MODELS[trial.model].is_ours else 'Markov rates'}. Its scores include them."
         for trial in asked
         if trial.usage and trial.usage.fallbacks
     ]
-    own = [note for trial in trials for note in trial.notes]
-    return [*own, *(note for note, applies in notes.items() if applies), *fallbacks]
+    return notes + fallbacks

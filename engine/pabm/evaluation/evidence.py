@@ -70,7 +70,8 @@ def _from_signal(fit: Fit) -> Panel:
 def _following(fit: Fit, shares: Floats, first: int, states: Ints | None) -> list[Ints]:
     """[agents] a day, from shares [days, states], as a run's resets would move them."""
     other_day, evenings = copy(fit), []
-    for other_day.day, other_day.expected_shares in enumerate(shares, first):
+    for day, expected in enumerate(shares, first):
+        other_day.day, other_day.expected_shares = day, expected
         states, _ = other_day.states(states)
         evenings.append(states)
     return evenings

@@ -94,7 +94,11 @@ class Forecaster:
             from pabm.evaluation.baselines.language import LanguageBaselines
 
             asker = stack.enter_context(closing(LanguageBaselines(settings.llm, windows, progress)))
-            stack.callback(lambda: vars(self).update(notes=asker.notes, usage=asker.usage))
+
+            @stack.callback
+            def read_the_meter() -> None:
+                self.notes, self.usage = asker.notes, asker.usage
+
             return asker.single_agent if name == "llm-agent" else asker.many_agents
         return lambda panel: _COUNTED[name](panel)
 

@@ -101,8 +101,9 @@ def _series(dataset: Dataset, name: str) -> list[Target]:
 def _counts(dataset: Dataset) -> list[Target]:
     domain, histories = dataset.domain, dataset.histories
     counts = np.full((dataset.days, len(domain.states)), np.nan)
-    for day in range(dataset.last_observed_day + 1 if histories else 0):
-        counts[day] = histories.counts_on(day, dataset.size, len(domain.states)) if histories else 0
+    if histories is not None:
+        for day in range(dataset.last_observed_day + 1):
+            counts[day] = histories.counts_on(day, dataset.size, len(domain.states))
     main = next((t.spread_by for t in domain.transitions if t.spread_by), domain.transitions[0].target)
     targets = [
         Target(f"count:{state.name}", f"{state.label} {domain.agent_noun}", "daily", counts[:, index])

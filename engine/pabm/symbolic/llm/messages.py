@@ -113,9 +113,8 @@ def _response_format(schema: type[BaseModel], settings: LlmSettings) -> dict[str
     form = json.loads(_json_schema(schema))
     for field in form["properties"].values():
         field.pop("title", None)
-        if (
-            settings.is_openai
-        ):  # Not all its models take this bound; it keeps a small local one from rambling.
+        # This bound keeps a small local model from rambling, but not all of OpenAI's take it.
+        if settings.is_openai:
             field.pop("maxLength", None)
     form |= {"additionalProperties": False, "required": list(form["properties"])}
     return {"type": "json_schema", "json_schema": {"name": schema.__name__, "strict": True, "schema": form}}
