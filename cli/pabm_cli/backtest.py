@@ -7,8 +7,16 @@ import typer
 import pabm
 from pabm.frontend import scores
 from pabm.frontend.runs import require_writable
-from pabm_cli.options import ConfigOption, DatasetArgument, OutOption, SeedOption, SetOption, settings_from
-from pabm_cli.sweep import SchedulerOption, WorkersOption
+from pabm_cli.options import (
+    ConfigOption,
+    DatasetArgument,
+    OutOption,
+    SchedulerOption,
+    SeedOption,
+    SetOption,
+    WorkersOption,
+    settings_from,
+)
 from pabm_cli.terminal import out, progress_bar
 from pabm_datasets.examples import open_dataset
 

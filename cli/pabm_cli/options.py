@@ -14,6 +14,10 @@ ConfigOption = Annotated[Path | None, typer.Option(help="A TOML file of settings
 SetOption = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one setting. Repeatable.")
 ]
+WorkersOption = Annotated[int | None, typer.Option(help="Local processes. Left out, one per core.")]
+SchedulerOption = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
+]
 
 
 def settings_from(config: Path | None, overrides: list[str] | None, **flags: object) -> Settings:

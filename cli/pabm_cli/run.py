@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 
 from pabm import Progress, Run, Simulation, write_outputs
-from pabm.frontend.keeping import baseline_of, exposure_on, pairs_of, verdict, write_report
+from pabm.frontend.exports import write_report
 from pabm.frontend.llm import estimate_usage
 from pabm.frontend.runs import headline, require_writable
+from pabm.frontend.scenarios import baseline_of, exposure_on, pairs_of, verdict
 from pabm_cli.options import ConfigOption, DatasetArgument, OutOption, SeedOption, SetOption, settings_from
 from pabm_cli.terminal import err, out, progress_bar
 from pabm_datasets.examples import open_dataset

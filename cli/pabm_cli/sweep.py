@@ -6,14 +6,18 @@ import typer
 
 from pabm import Sweep
 from pabm.frontend import sweeps
-from pabm_cli.options import ConfigOption, DatasetArgument, OutOption, SeedOption, SetOption, settings_from
+from pabm_cli.options import (
+    ConfigOption,
+    DatasetArgument,
+    OutOption,
+    SchedulerOption,
+    SeedOption,
+    SetOption,
+    WorkersOption,
+    settings_from,
+)
 from pabm_cli.terminal import err, out, progress_bar
 from pabm_datasets.examples import open_dataset
-
-WorkersOption = Annotated[int | None, typer.Option(help="Local processes. Left out, one per core.")]
-SchedulerOption = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
-]
 
 _MOST_LINES = 24
 

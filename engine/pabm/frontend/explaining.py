@@ -2,6 +2,6 @@
 
 from pabm.analysis.influence import Influence
 from pabm.analysis.portrait import Explainer, Portrait
-from pabm.analysis.why import Arithmetic, Exit, Step
+from pabm.analysis.why import Arithmetic, Exit
 
-__all__ = ["Arithmetic", "Exit", "Explainer", "Influence", "Portrait", "Step"]
+__all__ = ["Arithmetic", "Exit", "Explainer", "Influence", "Portrait"]

@@ -3,7 +3,6 @@
 from pabm.data.dataset import Dataset
 from pabm.domains.ledger import LOOKBACK
 from pabm.domains.spec import Domain
-from pabm.errors import describe_invalid
 from pabm.settings.llm import OPENAI_URL, LlmSettings
 from pabm.settings.model import Settings
 from pabm.simulation.schedule import plan
@@ -11,7 +10,7 @@ from pabm.symbolic.llm.budget import Usage
 from pabm.symbolic.llm.cache import clear_cache
 from pabm.symbolic.llm.estimate import Estimate, estimate_run
 from pabm.symbolic.llm.keys import find_key, forget_key, save_key, server_of
-from pabm.symbolic.llm.trials import ConnectionReport, ask_again, check_connection, list_models
+from pabm.symbolic.llm.trials import ask_again, check_connection, list_models
 from pabm.symbolic.prompts import VARIABLES, check_template, default_template, prompt_of
 from pabm.symbolic.records import Answer, Exchange, Role
 
@@ -19,9 +18,7 @@ __all__ = [
     "PRESETS",
     "VARIABLES",
     "Answer",
-    "ConnectionReport",
     "Domain",
-    "Estimate",
     "Exchange",
     "LlmSettings",
     "Role",
@@ -31,7 +28,6 @@ __all__ = [
     "check_template",
     "clear_cache",
     "default_template",
-    "describe_invalid",
     "estimate_usage",
     "forget_key",
     "has_key",
@@ -53,9 +49,8 @@ PRESETS = {
 
 def estimate_usage(dataset: Dataset, settings: Settings) -> Estimate:
     schedule = plan(dataset, settings)
-    silent = max(
-        schedule.origins[0] - LOOKBACK, 0
-    )  # Days too long before the first origin to be asked about.
+    # Days too long before the first origin are not asked about.
+    silent = max(schedule.origins[0] - LOOKBACK, 0)
     days, warm_up = max(schedule.days - 1 - silent, 0), schedule.origins[0] - silent
     return estimate_run(dataset.domain, settings, dataset.size, days, warm_up)
 

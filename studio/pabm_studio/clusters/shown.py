@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from pabm import Dataset
 from pabm.frontend.clusters import Clustering, ClusterReport
-from pabm.frontend.keeping import cluster_colours
+from pabm.frontend.display import cluster_colours
 
 NO_PROBES = "These agents have no traits that the probes can read, so there is nothing to show here."
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from pabm import Run
-from pabm.frontend.keeping import arrow, day_text, route_name
+from pabm.frontend.display import arrow, day_text, route_name
 from pabm.frontend.runs import Cause
 from pabm_studio.common.frame_view import cell_text
 from pabm_studio.common.theme import theme

@@ -6,7 +6,7 @@ import numpy as np
 from markupsafe import Markup
 
 from pabm import Run
-from pabm.frontend.keeping import cluster_colours, state_colours
+from pabm.frontend.display import cluster_colours, state_colours
 from pabm.frontend.runs import Exchange
 from pabm_studio.common.theme import theme
 from pabm_studio.reasoning import wording

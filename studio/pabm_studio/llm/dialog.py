@@ -12,8 +12,8 @@ from PySide6.QtWidgets import (
 )
 
 from pabm import InputError
-from pabm.frontend.llm import LlmSettings, clear_cache, describe_invalid, save_key
-from pabm.frontend.runs import change_settings
+from pabm.frontend.llm import LlmSettings, clear_cache, save_key
+from pabm.frontend.runs import change_settings, describe_invalid
 from pabm_studio.common.text import plain_label
 from pabm_studio.common.workspace import Workspace
 from pabm_studio.llm.option_page import LIMITS, REQUESTS, OptionPage

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from pabm import Dataset, Settings
-from pabm.frontend.keeping import arrow
+from pabm.frontend.display import arrow
 from pabm.frontend.runs import kit_of
 from pabm_studio.common.panel import small_choice
 from pabm_studio.plots import outcomes

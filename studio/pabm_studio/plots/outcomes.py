@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pabm import Dataset, Settings
-from pabm.frontend.keeping import role_colour, state_colours
+from pabm.frontend.display import role_colour, state_colours
 from pabm.frontend.runs import BAND_LEVELS, kit_of, realised_regimes
 from pabm.frontend.studio import Bools, Floats
 from pabm_studio.common.theme import theme

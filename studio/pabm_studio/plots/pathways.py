@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pabm.frontend.keeping import arrow, cluster_colours, role_colour, scenario_colours
+from pabm.frontend.display import arrow, cluster_colours, role_colour, scenario_colours
 from pabm.frontend.runs import Domain
 from pabm.frontend.studio import Floats, Ints
 from pabm_studio.common.theme import theme

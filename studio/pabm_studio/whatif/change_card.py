@@ -7,8 +7,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QFrame, QGridLayout, QLineEdit, QStackedWidget, QToolButton, QWidget
 
 from pabm import Event, MoveAgents, Run, ScaleHazard, ThinLayer
-from pabm.frontend.keeping import Change
 from pabm.frontend.runs import layers_of
+from pabm.frontend.scenarios import Change
 from pabm_studio.whatif.fields import choice, choose, date_in, day_input, named, number, qt_date, sentence
 
 _KINDS = {"Scale a hazard": ScaleHazard, "Thin a layer": ThinLayer, "Move agents": MoveAgents, "Event": Event}

@@ -16,7 +16,8 @@ from PySide6.QtWidgets import (
 )
 
 from pabm import Event, InputError, Run
-from pabm.frontend.keeping import WhatIf, describe_invalid, exposure_on, unused_name
+from pabm.frontend.runs import describe_invalid
+from pabm.frontend.scenarios import WhatIf, exposure_on, unused_name
 from pabm_studio.common.text import muted_label, plain_label
 from pabm_studio.common.theme import theme
 from pabm_studio.whatif.change_card import ChangeCard

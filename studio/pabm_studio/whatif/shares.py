@@ -2,7 +2,8 @@
 
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QGridLayout, QGroupBox, QVBoxLayout
 
-from pabm.frontend.keeping import Exposure, route_name
+from pabm.frontend.display import route_name
+from pabm.frontend.scenarios import Exposure
 from pabm_studio.common.text import muted_label, plain_label
 from pabm_studio.whatif.fields import number
 

@@ -14,8 +14,9 @@ from PySide6.QtWidgets import (
 )
 
 from pabm import Run
-from pabm.frontend import keeping
-from pabm.frontend.keeping import Pair, WhatIf
+from pabm.frontend import scenarios
+from pabm.frontend.display import role_colour, scenario_colours
+from pabm.frontend.scenarios import Pair, WhatIf
 from pabm_studio.common.boxes import new_column, new_row
 from pabm_studio.common.frame_view import FrameView
 from pabm_studio.common.text import heading, muted_label, text_view
@@ -86,7 +87,7 @@ class ScenariosView(QWidget):
         self.shut_down()
         self._run = run
         self.quantity.clear()
-        self.quantity.addItems([q.label for q in keeping.quantities_of(run.dataset.domain)] if run else [])
+        self.quantity.addItems([q.label for q in scenarios.quantities_of(run.dataset.domain)] if run else [])
         self.names.clear()
         self._list_scenarios()
 
@@ -126,7 +127,7 @@ class ScenariosView(QWidget):
         if accepted and self._may_send(run, dialog.question):
             name, question, on_cap = dialog.scenario_name, dialog.question, self._cap.ask
             self._worker.start(
-                lambda progress: keeping.run_what_if(run, question, progress, on_cap),
+                lambda progress: scenarios.run_what_if(run, question, progress, on_cap),
                 lambda both: self._keep(run, name, *both),
             )
         self._describe()
@@ -139,13 +140,13 @@ class ScenariosView(QWidget):
         return confirm_run(self, run.dataset, both)
 
     def _keep(self, run: Run, name: str, baseline: Run, scenario: Run) -> None:
-        keeping.keep_scenario(run, name, scenario, baseline)
+        scenarios.keep_scenario(run, name, scenario, baseline)
         self._list_scenarios(name)
         self.changed.emit()
 
     def _remove(self) -> None:
         if self._run is not None:
-            keeping.remove_scenario(self._run, self._pairs[self.names.currentRow()].name)
+            scenarios.remove_scenario(self._run, self._pairs[self.names.currentRow()].name)
             self._list_scenarios()
             self.changed.emit()
 
@@ -159,7 +160,7 @@ class ScenariosView(QWidget):
         hidden = {item.text() for item in items if item.checkState() != Qt.CheckState.Checked} - {current}
         self.names.blockSignals(True)
         self.names.clear()
-        self._pairs = keeping.pairs_of(self._run) if self._run else []
+        self._pairs = scenarios.pairs_of(self._run) if self._run else []
         for pair, colour in zip(self._pairs, self._colours(), strict=True):
             swatch = QPixmap(12, 12)
             swatch.fill(QColor(colour))
@@ -174,7 +175,7 @@ class ScenariosView(QWidget):
         self._draw()
 
     def _colours(self) -> list[str]:
-        return keeping.scenario_colours(len(self._pairs), theme().dark)
+        return scenario_colours(len(self._pairs), theme().dark)
 
     def _describe(self) -> None:
         pair = self._pairs[self.names.currentRow()] if self.names.currentRow() >= 0 else None
@@ -185,17 +186,17 @@ class ScenariosView(QWidget):
             widget.setVisible(self.busy)
         self._panes.setVisible(pair is not None)
         self._empty.setVisible(pair is None)
-        self.verdict.setText(keeping.verdict(pair) if pair else "")
+        self.verdict.setText(scenarios.verdict(pair) if pair else "")
         if pair is None:
             self.table.set_frame(pd.DataFrame())
             return
         scenario = pair.scenario
-        exposure = keeping.exposure_on(scenario, len(scenario.snapshots))
+        exposure = scenarios.exposure_on(scenario, len(scenario.snapshots))
         fallbacks = sum(e.answer.status == "fallback" for e in scenario.exchanges_as_asked())
         notes = [f"The rules stood in for the language model in {fallbacks:,} answers."] * bool(fallbacks)
-        lines = [*keeping.describe_changes(pair), *notes, str(exposure), f"Against: {pair.baseline_name}"]
+        lines = [*scenarios.describe_changes(pair), *notes, str(exposure), f"Against: {pair.baseline_name}"]
         self.details.setPlainText("\n".join(lines))
-        self.table.set_frame(keeping.readable(keeping.comparison_of([pair]))[["Measure", *_TIPS]], _TIPS)
+        self.table.set_frame(scenarios.readable(scenarios.comparison_of([pair]))[["Measure", *_TIPS]], _TIPS)
         self.table.resizeColumnsToContents()
 
     def _draw(self) -> None:
@@ -203,11 +204,11 @@ class ScenariosView(QWidget):
         for row, (pair, colour) in enumerate(zip(self._pairs, self._colours(), strict=True)):
             if self.names.item(row).checkState() != Qt.CheckState.Checked:
                 continue
-            quantity = keeping.quantities_of(pair.scenario.dataset.domain)[self.quantity.currentIndex()]
+            quantity = scenarios.quantities_of(pair.scenario.dataset.domain)[self.quantity.currentIndex()]
             if self.as_difference.isChecked():
-                curves[pair.name] = (pair.name, keeping.difference_band(pair, quantity), colour, False)
+                curves[pair.name] = (pair.name, scenarios.difference_band(pair, quantity), colour, False)
                 continue
-            grey = keeping.role_colour("baseline", theme().dark)
+            grey = role_colour("baseline", theme().dark)
             curves[pair.baseline_name] = (pair.baseline_name, quantity.band(pair.baseline), grey, True)
             curves[pair.name] = (pair.name, quantity.band(pair.scenario), colour, False)
         self.plot.show_curves(list(curves.values()))

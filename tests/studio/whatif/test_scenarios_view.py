@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 
 import pabm
-from pabm.frontend.keeping import WhatIf, pairs_of
+from pabm.frontend.scenarios import WhatIf, pairs_of
 from pabm_studio.whatif import view as view_module
 from pabm_studio.whatif.dialog import WhatIfDialog
 from pabm_studio.whatif.fields import choose

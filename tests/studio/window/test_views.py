@@ -9,7 +9,7 @@ from PySide6.QtGui import QTextDocument
 from PySide6.QtWidgets import QLabel
 
 import pabm
-from pabm.frontend.keeping import cluster_colours, state_colours
+from pabm.frontend.display import cluster_colours, state_colours
 from pabm.frontend.runs import headline
 from pabm_datasets.examples import make_example
 from pabm_studio.common.text import tooltip

@@ -1,0 +1,14 @@
+"""The colours and words that the window shares with the exported figures and the report."""
+
+from pabm.analysis.wording import arrow, day_text, route_name
+from pabm.export.palette import cluster_colours, role_colour, scenario_colours, state_colours
+
+__all__ = [
+    "arrow",
+    "cluster_colours",
+    "day_text",
+    "role_colour",
+    "route_name",
+    "scenario_colours",
+    "state_colours",
+]
