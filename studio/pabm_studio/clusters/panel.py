@@ -5,7 +5,6 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
-    QFileDialog,
     QFrame,
     QGridLayout,
     QListWidget,
@@ -20,6 +19,7 @@ from pabm_studio.clusters.compare import ComparePage
 from pabm_studio.clusters.plots import ContextsPage, StagesPage
 from pabm_studio.clusters.shown import Page, Shown
 from pabm_studio.clusters.tables import JudgmentsPage, MotifsPage, OverviewPage, ProbesPage
+from pabm_studio.common.file_dialogs import ask_for_empty_folder
 from pabm_studio.common.messages import show_message
 from pabm_studio.common.text import muted_label, tooltip
 from pabm_studio.common.theme import follow_theme, theme
@@ -70,7 +70,7 @@ class ClustersPanel(QWidget):
         super().showEvent(event)
         self._refresh()
 
-    def export_to(self, folder: Path) -> None:
+    def _export_to(self, folder: Path) -> None:
         run, day, shown, scores = self._workspace.run, self._workspace.day, self._shown(), self.compare.scores
         if run is not None and shown is not None:
             self._worker.start(
@@ -128,5 +128,5 @@ class ClustersPanel(QWidget):
         self._workspace.select(cluster=None if cluster == self._workspace.cluster else cluster)
 
     def _ask_for_folder(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self, "Export the clusters to a folder"):
-            self.export_to(Path(folder))
+        if folder := ask_for_empty_folder(self, "Export the clusters to a folder", "clusters"):
+            self._export_to(folder)

@@ -7,12 +7,12 @@ from pathlib import Path
 import pandas as pd
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QMessageBox, QWidget
+from PySide6.QtWidgets import QApplication, QMenu, QMessageBox, QWidget
 
 from pabm import Progress, Run, save_dataset, write_outputs
 from pabm.frontend import exports
-from pabm.frontend.scenarios import unused_name
 from pabm.frontend.studio import write_csv
+from pabm_studio.common.file_dialogs import CSV, ask_for_empty_folder, ask_where_to_save
 from pabm_studio.common.messages import message_box
 from pabm_studio.common.worker import Worker
 
@@ -121,14 +121,10 @@ class ExportMenu(QMenu):
         )
 
     def save_table(self, name: str) -> None:
-        self._save(name, {"csv": "CSV table"}, partial(exports.write_table, self._shown()[0], name))
-
-    def shut_down(self) -> None:
-        for worker in self._workers:
-            worker.cancel()
+        self._save(name, CSV, partial(exports.write_table, self._shown()[0], name))
 
     def _export_scores(self, scores: pd.DataFrame) -> None:
-        self._save("scores", {"csv": "CSV table"}, lambda path, _: write_csv(path, scores))
+        self._save("scores", CSV, lambda path, _: write_csv(path, scores))
 
     def _export_report(self) -> None:
         write = partial(exports.write_report, self._shown()[0], scores=self._scores, source=self._source)
@@ -173,22 +169,13 @@ class ExportMenu(QMenu):
 
     def _save(self, stem: str, kinds: dict[str, str], write: Writer) -> None:
         """`kinds` names each allowed ending."""
-        filters = {f"{label} (*.{ending})": ending for ending, label in kinds.items()}
-        suggested = str(self._folder / f"{stem}.{next(iter(kinds))}")
-        name, chosen = QFileDialog.getSaveFileName(self._window, "Export", suggested, ";;".join(filters))
-        if not name:
-            return
-        path = Path(name)
-        if path.suffix.lower().lstrip(".") not in kinds:
-            # The dialog has not asked about replacing a file of this longer name.
-            path = _unused(path.parent, path.name, f".{filters.get(chosen, next(iter(kinds)))}")
-        self._write(path, write)
+        suggested = self._folder / f"{stem}.{next(iter(kinds))}"
+        if path := ask_where_to_save(self._window, "Export", suggested, kinds):
+            self._write(path, write)
 
-    def _fill_folder(self, stem: str, write: Writer) -> None:
-        """A folder that is in use gets a new one inside it, so that nothing is replaced unasked."""
-        if name := QFileDialog.getExistingDirectory(self._window, "Export to a folder", str(self._folder)):
-            folder = Path(name)
-            self._write(_unused(folder, stem) if any(folder.glob("*")) else folder, write)
+    def _fill_folder(self, name: str, write: Writer) -> None:
+        if folder := ask_for_empty_folder(self._window, "Export to a folder", name, self._folder):
+            self._write(folder, write)
 
     def _write(self, path: Path, write: Writer) -> None:
         self._folder = path.parent
@@ -203,8 +190,3 @@ class ExportMenu(QMenu):
 
     def _progressed(self, message: str, fraction: float | None) -> None:
         self.exported.emit(f"{message}…" if fraction is None else f"{message}… {fraction:.0%}")
-
-
-def _unused(folder: Path, stem: str, ending: str = "") -> Path:
-    taken = [path.name.removesuffix(ending) for path in folder.glob(f"*{ending}")]
-    return folder / f"{unused_name(stem, taken)}{ending}"

@@ -7,12 +7,13 @@ from pathlib import Path
 import pandas as pd
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QComboBox, QFileDialog, QHBoxLayout, QPushButton, QWidget
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QPushButton, QWidget
 
 from pabm import Dataset, table
 from pabm.frontend.runs import table_names
 from pabm.frontend.studio import write_csv
 from pabm_studio.common.boxes import new_column
+from pabm_studio.common.file_dialogs import CSV, ask_where_to_save
 from pabm_studio.common.frame_view import FrameView
 from pabm_studio.common.panel import one_line_label
 from pabm_studio.common.worker import Worker
@@ -93,10 +94,13 @@ class DataPanel(QWidget):
                 self._workspace.select(agent=int(found.argmax()))
 
     def _save(self) -> None:
-        frame, suggested = self.view.frame, f"{self.choice.currentText().split()[-1].lower()}.csv"
-        if name := QFileDialog.getSaveFileName(self, "Save the table", suggested, "Tables (*.csv)")[0]:
+        frame, suggested = self.view.frame, Path(f"{self.choice.currentText().split()[-1].lower()}.csv")
+        if path := ask_where_to_save(self, "Save the table", suggested, CSV):
+            # pandas goes through all of a column's categories, here every agent's id, for each chunk of rows.
+            as_text = dict.fromkeys(frame.select_dtypes("category"), "str")
             self._writer.start(
-                lambda _: write_csv(Path(name), frame), lambda _: self.count.setText(f"Saved {name}")
+                lambda _: write_csv(path, frame.astype(as_text)),
+                lambda _: self.count.setText(f"Saved {path}"),
             )
 
 

@@ -17,6 +17,7 @@ from pabm import Dataset, PabmError, Settings, load_settings
 from pabm.frontend.runs import change_settings, check_settings, kit_of, settings_toml
 from pabm.frontend.studio import plan, write_text
 from pabm_studio.common.boxes import new_column, new_row
+from pabm_studio.common.file_dialogs import ask_where_to_save
 from pabm_studio.common.folding import Folding
 from pabm_studio.common.messages import show_error
 from pabm_studio.common.text import heading, muted_label, plain_label, tooltip
@@ -169,11 +170,9 @@ class SettingsForm(QWidget):
                 self._workspace.set_settings(settings.model_copy(update=own))
 
     def _save(self) -> None:
-        if name := QFileDialog.getSaveFileName(self, "Save settings", "settings.toml", "Settings (*.toml)")[
-            0
-        ]:
+        if path := ask_where_to_save(self, "Save settings", Path("settings.toml"), {"toml": "Settings"}):
             try:
-                write_text(Path(name), settings_toml(self._workspace.settings))
+                write_text(path, settings_toml(self._workspace.settings))
             except PabmError as error:
                 show_error(self, error, "The settings were not saved")
 

@@ -5,10 +5,8 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
-    QFileDialog,
     QHBoxLayout,
     QMenu,
-    QMessageBox,
     QProgressBar,
     QPushButton,
     QSpinBox,
@@ -18,11 +16,12 @@ from PySide6.QtWidgets import (
 
 from pabm import Backtest, Dataset, InputError, Settings, backtest
 from pabm.frontend import scores
-from pabm_studio.common.messages import message_box
+from pabm_studio.common.file_dialogs import ask_for_empty_folder
 from pabm_studio.common.panel import one_line_label
 from pabm_studio.common.text import tooltip
 from pabm_studio.common.worker import Worker
 from pabm_studio.common.workspace import Workspace
+from pabm_studio.llm.consent import confirm
 from pabm_studio.llm.privacy import what_leaves
 from pabm_studio.scores.results import ResultsView
 
@@ -131,16 +130,9 @@ class ScoresPanel(QWidget):
         asking = [m.label for m in models if m.asks_a_model(settings) and not m.obstacle(dataset, settings)]
         if not asking:
             return True
-        box = message_box(
-            self,
-            "Backtest with a language model",
-            f"{', '.join(asking)} will ask {llm.model} at {llm.base_url}, with at most {llm.max_calls:,} "
-            f"calls in all.\n\n{what_leaves(llm.for_backtest())}",
-        )
-        run = box.addButton("Run", QMessageBox.ButtonRole.AcceptRole)
-        box.addButton(QMessageBox.StandardButton.Cancel)
-        box.exec()
-        return box.clickedButton() is run
+        who = f"{', '.join(asking)} will ask {llm.model} at {llm.base_url}"
+        asks = f"{who}, with at most {llm.max_calls:,} calls in all."
+        return confirm(self, "Backtest with a language model", f"{asks}\n\n{what_leaves(llm.for_backtest())}")
 
     def _obstacle(self) -> str:
         if self._workspace.dataset is None:
@@ -158,8 +150,8 @@ class ScoresPanel(QWidget):
             self.run_backtest()
 
     def _ask_for_folder(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self, "Save the backtest in"):
-            self.save(Path(folder))
+        if folder := ask_for_empty_folder(self, "Save the backtest in", "backtest"):
+            self.save(folder)
 
     def _forget(self) -> None:
         self.worker.cancel()

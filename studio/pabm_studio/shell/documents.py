@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from pabm import Dataset, Progress, Run, Settings, load_run, save_run
 from pabm_datasets.examples import EXAMPLES, open_dataset
+from pabm_studio.common.file_dialogs import ask_where_to_save
 from pabm_studio.common.messages import message_box, show_error
 from pabm_studio.common.worker import Worker
 from pabm_studio.common.workspace import Workspace
@@ -82,11 +83,10 @@ class Documents(QObject):
         if run is None:
             return
         if path is None or ask:
-            suggested = str(path or self.folder / f"run{_SUFFIX}")
-            name, _ = QFileDialog.getSaveFileName(self._window, "Save the run", suggested, "Runs (*.pabm)")
-            if not name:
-                return
-            path = Path(name if name.lower().endswith(_SUFFIX) else name + _SUFFIX)
+            suggested = path or self.folder / f"run{_SUFFIX}"
+            path = ask_where_to_save(self._window, "Save the run", suggested, {"pabm": "Run"})
+        if path is None:
+            return
         self.saver.start(
             partial(save_run, run, path),
             partial(self._note_saved, run, path, extent(run), then),

@@ -14,7 +14,7 @@ from pabm.frontend.studio import SLOW_MODULES
 from pabm_studio.common.messages import show_error
 from pabm_studio.common.worker import Worker
 from pabm_studio.common.workspace import Workspace
-from pabm_studio.llm.prompts import CapPrompt, confirm_run
+from pabm_studio.llm.consent import CapPrompt, confirm_run
 
 FULL_SPEED = 0
 SPEEDS = {2: "2 days/s", 5: "5 days/s", 10: "10 days/s", 30: "30 days/s", FULL_SPEED: "Full speed"}

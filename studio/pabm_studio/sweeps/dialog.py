@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import (
     QDialog,
-    QFileDialog,
     QFrame,
     QHBoxLayout,
     QMessageBox,
@@ -20,6 +19,7 @@ from PySide6.QtWidgets import (
 
 from pabm import Dataset, InputError, Progress, Settings, Sweep
 from pabm.frontend import sweeps
+from pabm_studio.common.file_dialogs import ask_for_empty_folder
 from pabm_studio.common.messages import message_box, show_error
 from pabm_studio.common.text import muted_label, plain_label
 from pabm_studio.common.worker import Worker
@@ -186,8 +186,8 @@ class SweepDialog(QDialog):
         show_error(self, error)
 
     def _choose_folder(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self, "Export the sweep to a folder"):
-            self.export(Path(folder))
+        if folder := ask_for_empty_folder(self, "Export the sweep to a folder", "sweep"):
+            self.export(folder)
 
     def _show_busy(self, busy: bool) -> None:
         self.form.setEnabled(not busy)

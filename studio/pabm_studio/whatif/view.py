@@ -22,7 +22,7 @@ from pabm_studio.common.frame_view import FrameView
 from pabm_studio.common.text import heading, muted_label, text_view
 from pabm_studio.common.theme import follow_theme, theme
 from pabm_studio.common.worker import Worker
-from pabm_studio.llm.prompts import CapPrompt, confirm_run
+from pabm_studio.llm.consent import CapPrompt, confirm_run
 from pabm_studio.whatif.dialog import WhatIfDialog
 from pabm_studio.whatif.fields import choice, named, sentence
 from pabm_studio.whatif.plot import Curve, ScenarioPlot

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from pabm import Run, Settings
 from pabm.anchor.comparison import MethodScore
@@ -118,7 +118,10 @@ def test_a_compared_method_can_be_chosen_for_the_next_run(qtbot, panel, workspac
 
 def test_export_writes_the_states_of_the_day_in_view(qtbot, panel, tmp_path, monkeypatch):
     monkeypatch.setattr("pabm.export.clusters_figures.write_figures", lambda *_: None)
-    panel.export_to(tmp_path)
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
+    (tmp_path / "clusters.csv").write_text("mine")
+    panel.export.click()
     qtbot.waitUntil(lambda: panel.findChild(QMessageBox) is not None, timeout=60_000)
     panel.findChild(QMessageBox).accept()
-    assert pd.read_csv(tmp_path / "cluster_summary.csv")["count:I"].sum() == 240
+    assert (tmp_path / "clusters.csv").read_text() == "mine"
+    assert pd.read_csv(tmp_path / "clusters" / "cluster_summary.csv")["count:I"].sum() == 240

@@ -23,8 +23,7 @@ def menu(qtbot, monkeypatch, tmp_path):
         qtbot.waitUntil(lambda: not menu.busy, timeout=60_000)
 
     menu.export = export
-    yield menu
-    menu.shut_down()
+    return menu
 
 
 def entry(menu, text):

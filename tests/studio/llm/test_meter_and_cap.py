@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 from pabm import Cancelled, Settings
 from pabm.frontend.llm import Usage
 from pabm_datasets.examples import make_example
+from pabm_studio.llm.consent import CapPrompt, confirm_run
 from pabm_studio.llm.meter import Meter
-from pabm_studio.llm.prompts import CapPrompt, confirm_run
 
 
 def test_the_meter_names_the_reasoner_and_counts_fallbacks(qtbot, server):

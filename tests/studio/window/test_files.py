@@ -42,11 +42,13 @@ def test_unsaved_work_is_not_lost_without_a_question(analyst, tmp_path):
     assert "Cannot write" in analyst.answer()
     assert window.isVisible()
 
+    (tmp_path / "kept.pabm").write_text("another run")
     analyst.will_choose(tmp_path / "kept")
     window.close()
     analyst.answer("Save")
     analyst.wait(window.isHidden)
-    assert len(pabm.load_run(tmp_path / "kept.pabm").snapshots) == 50
+    assert (tmp_path / "kept.pabm").read_text() == "another run"
+    assert len(pabm.load_run(tmp_path / "kept (2).pabm").snapshots) == 50
 
 
 def test_a_crashed_windows_autosave_is_offered_and_a_living_ones_is_not(start_studio):

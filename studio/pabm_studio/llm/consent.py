@@ -15,12 +15,16 @@ _Role = QMessageBox.ButtonRole
 
 def confirm_run(parent: QWidget, dataset: Dataset, settings: Settings) -> bool:
     """Names the server, since settings that came in someone's run file may name any."""
-    box = message_box(
+    return confirm(
         parent,
         "Run with a language model",
         f"{settings.llm.model} at {settings.llm.base_url}\n\n{estimate_usage(dataset, settings)} "
         f"Replies in the cache cost nothing.\n\n{what_leaves(settings.llm)}",
     )
+
+
+def confirm(parent: QWidget, title: str, text: str) -> bool:
+    box = message_box(parent, title, text)
     run = box.addButton("Run", _Role.AcceptRole)
     box.addButton(QMessageBox.StandardButton.Cancel)
     box.exec()
