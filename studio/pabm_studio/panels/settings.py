@@ -116,11 +116,13 @@ class SettingsForm(QWidget):
             if field is not typing:
                 field.show(settings)
         extras = {
-            "interventions": settings.interventions,
-            "events": settings.events,
-            "fixed exposure shares": settings.exposure_shares,
+            "intervention": settings.interventions,
+            "event": settings.events,
+            "fixed exposure share": settings.exposure_shares,
         }
-        listed = ", ".join(f"{len(items)} {name}" for name, items in extras.items() if items)
+        listed = ", ".join(
+            f"{len(items)} {name}{'s' * (len(items) > 1)}" for name, items in extras.items() if items
+        )
         self._scenario.setText(f"Also set: {listed}.")
         self._scenario.setVisible(bool(listed))
         self._show_problem("")
@@ -162,12 +164,9 @@ class SettingsForm(QWidget):
     def _load(self) -> None:
         if name := QFileDialog.getOpenFileName(self, "Load settings", "", "Settings (*.toml)")[0]:
             try:
-                settings = load_settings(name)
+                self._workspace.set_settings(_with_own_server(load_settings(name), self._workspace.settings))
             except PabmError as error:
                 show_error(self, error, "The settings could not be read")
-            else:
-                own = {} if settings.llm.base_url else {"llm": self._workspace.settings.llm}
-                self._workspace.set_settings(settings.model_copy(update=own))
 
     def _save(self) -> None:
         if path := ask_where_to_save(self, "Save settings", Path("settings.toml"), {"toml": "Settings"}):
@@ -175,6 +174,14 @@ class SettingsForm(QWidget):
                 write_text(path, settings_toml(self._workspace.settings))
             except PabmError as error:
                 show_error(self, error, "The settings were not saved")
+
+
+def _with_own_server(loaded: Settings, own: Settings) -> Settings:
+    """A file that names no server runs on the user's, under any caps that it sets."""
+    if loaded.llm.base_url:
+        return loaded
+    llm = own.llm.model_dump(exclude_unset=True) | loaded.llm.model_dump(exclude_defaults=True)
+    return change_settings(loaded, {"llm": llm})
 
 
 def _changed(settings: Settings, changes: dict[str, object]) -> Settings:

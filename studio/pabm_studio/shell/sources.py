@@ -1,7 +1,6 @@
 """Getting data in and editing it: downloads, and the dialogs that import and change a dataset."""
 
 import re
-from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
 from functools import partial
@@ -52,9 +51,8 @@ class Sources:
             self._documents.open(folder)
 
     def update(self) -> None:
-        source = self._workspace.source
-        if isinstance(source, Path) and (folder := importing.run_update(self._window, source)) is not None:
-            self._replace_dataset(lambda _: (load_dataset(folder), folder))
+        """Asks about the run first, since the wizard changes the folder and the window must then follow."""
+        self._documents.unless_unsaved(self._update, only_if_costly=True)
 
     def edit_events(self) -> None:
         dataset = self._workspace.dataset
@@ -66,12 +64,14 @@ class Sources:
         if dataset is not None and (edited := importing.edit_unknown_days(self._window, dataset)) is not None:
             self._store(edited)
 
-    def _store(self, dataset: Dataset) -> None:
-        self._replace_dataset(partial(_stored, dataset, self._workspace.source))
+    def _update(self) -> None:
+        source = self._workspace.source
+        if isinstance(source, Path) and (folder := importing.run_update(self._window, source)) is not None:
+            self._documents.load(lambda _: (load_dataset(folder), folder), keep_settings=True)
 
-    def _replace_dataset(self, read: Callable[[Progress], tuple[Dataset, Path | None]]) -> None:
-        documents = self._documents
-        documents.unless_unsaved(partial(documents.load, read, keep_settings=True), only_if_costly=True)
+    def _store(self, dataset: Dataset) -> None:
+        documents, store = self._documents, partial(_stored, dataset, self._workspace.source)
+        documents.unless_unsaved(partial(documents.load, store, keep_settings=True), only_if_costly=True)
 
 
 def _stored(dataset: Dataset, source: str | Path | None, progress: Progress) -> tuple[Dataset, Path | None]:

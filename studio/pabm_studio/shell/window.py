@@ -8,6 +8,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from pabm import InputError, Settings
+from pabm.frontend.runs import change_settings
 from pabm_studio.common.icons import icon
 from pabm_studio.common.messages import show_error
 from pabm_studio.common.worker import Worker
@@ -76,11 +77,11 @@ class MainWindow(QMainWindow):
     def run(self) -> None:
         if self.bench.answer.settings_differ and self.player.at_end:
             self.restart()
-        elif self._settings_are_usable():
+        elif self.workspace.run is not None or self._settings_are_usable():
             self.player.play()
 
     def step(self) -> None:
-        if self._settings_are_usable():
+        if self.workspace.run is not None or self._settings_are_usable():
             self.player.step()
 
     def toggle(self) -> None:
@@ -97,7 +98,8 @@ class MainWindow(QMainWindow):
             self.workspace.set_run(None)
             self.run()
 
-        self.documents.unless_unsaved(start_afresh, only_if_costly=True)
+        if self._settings_are_usable():
+            self.documents.unless_unsaved(start_afresh, only_if_costly=True)
 
     def ask_what_if(self) -> None:
         self.player.pause()
@@ -112,11 +114,7 @@ class MainWindow(QMainWindow):
         self.documents.unless_unsaved(partial(self.workspace.set_dataset, None))
 
     def choose_provider(self) -> None:
-        before = self.workspace.settings
-        open_provider(self, self.workspace)
-        if self.workspace.settings is not before:
-            self.preferences.llm = self.workspace.settings.llm
-            self.preferences.save()
+        open_provider(self, self.workspace).accepted.connect(self._remember_provider)
 
     def shut_down(self) -> None:
         """Stop all work, without asking. An autosave stays where it is."""
@@ -149,6 +147,11 @@ class MainWindow(QMainWindow):
         # A dialog that opened inside the drop would freeze the program that the file came from.
         QTimer.singleShot(0, self, partial(self.sources.open_any, event.mimeData().urls()[0].toLocalFile()))
 
+    def _remember_provider(self) -> None:
+        """Without what a preset supplied, which belongs to these settings alone."""
+        self.preferences.llm = change_settings(self.workspace.settings, {"preset": "default"}).llm
+        self.preferences.save()
+
     def _leave(self) -> None:
         self.preferences.layout = self.arrangement.as_text()
         self.preferences.save()
@@ -160,7 +163,7 @@ class MainWindow(QMainWindow):
         QTimer.singleShot(0, self, self.close)
 
     def _settings_are_usable(self) -> bool:
-        problem = self.settings.problem.text() if self.workspace.run is None else ""
+        problem = self.settings.problem.text()
         if problem:
             show_error(self, InputError(problem), "The run cannot start")
         return not problem

@@ -1,17 +1,21 @@
 """Opening, downloading, saving and recovering, and what the window remembers."""
 
 import shutil
+from dataclasses import replace
 
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QPushButton
 
 import pabm
 from pabm.frontend.runs import change_settings
 from pabm.frontend.studio import data_folder
 from pabm_studio.common.theme import theme
+from pabm_studio.llm.dialog import ProviderDialog
 from pabm_studio.shell.autosave import abandoned_runs
 from pabm_studio.shell.preferences import Preferences
 from tests.support.runs import outbreak, outbreak_run
+from tests.support.scripted_server import ScriptedServer
 
 
 def test_a_bad_file_gets_a_message_and_closes_nothing(analyst, tmp_path):
@@ -82,6 +86,36 @@ def test_a_strangers_server_never_becomes_the_users_own(analyst, tmp_path):
     analyst.open(tmp_path / "theirs.pabm")
     assert analyst.workspace.run.settings.llm.model == "theirs"
     assert analyst.workspace.settings.llm.base_url == ""
+
+
+def test_a_chosen_model_outlasts_the_dataset_and_takes_a_files_caps(analyst, tmp_path):
+    analyst.set("preset", "paper")
+    analyst.command("Language model")
+    dialog = analyst.window.findChild(ProviderDialog)
+    with ScriptedServer() as server:
+        dialog.server.address.setText(server.url)
+        dialog.server.model.setEditText("scripted")
+        dialog.accept()
+        analyst.command("Market")
+        analyst.wait()
+        assert analyst.workspace.settings.llm == Preferences.load().llm == server.settings(cache=True)
+
+        (tmp_path / "frugal.toml").write_text("llm.max_calls = 7")
+        analyst.will_choose(tmp_path / "frugal.toml")
+        buttons = analyst.window.settings.findChildren(QPushButton)
+        next(button for button in buttons if button.text() == "Load…").click()
+        assert analyst.workspace.settings.llm == server.settings(cache=True, max_calls=7)
+
+
+def test_an_update_changes_no_folder_before_a_costly_run_is_given_up(analyst, tmp_path, monkeypatch):
+    updated = []
+    monkeypatch.setattr("pabm_studio.importing.run_update", lambda _, folder: updated.append(folder))
+    analyst.workspace.set_dataset(outbreak(), tmp_path)
+    analyst.workspace.set_run(replace(outbreak_run(), timings={"fit": 3_600}))
+    for answer, folders in (("Cancel", []), ("Discard", [tmp_path])):
+        analyst.window.sources.update()
+        analyst.answer(answer)
+        assert updated == folders
 
 
 def test_a_download_is_kept_and_opens_again_without_the_network(analyst, monkeypatch):

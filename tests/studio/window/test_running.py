@@ -108,7 +108,11 @@ def test_changed_settings_start_a_new_run_only_on_request(ready):
     first, restart = ready.workspace.run, ready.bench.answer.restart
     assert restart.isHidden()
     ready.set("seed", 7)
+    ready.set("replicates", "many")
+    ready.click(restart)
+    assert "replicates" in ready.answer()
     assert ready.workspace.run is first
+    ready.set("replicates", 5)
     ready.click(restart)
     ready.wait()
     assert ready.workspace.run.settings.seed == 7
