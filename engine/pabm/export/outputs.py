@@ -3,12 +3,17 @@
 import json
 from pathlib import Path
 
+import pandas as pd
+import pyarrow as pa
+from pyarrow.csv import WriteOptions
+from pyarrow.csv import write_csv as write_arrow_csv
+
 from pabm.analysis.branches import pairs_of
 from pabm.analysis.comparison import comparison_table, scenario_curves_table
 from pabm.errors import InputError
-from pabm.export.figures import figure_names, save_figure
-from pabm.export.tables import table, table_names
-from pabm.files import atomic_path, write_csv, write_text
+from pabm.export.figures import FIGURE_TITLES, figure_names, save_figure
+from pabm.export.tables import TABLES, table, table_names
+from pabm.files import atomic_path, guard_text, write_csv, write_text
 from pabm.progress import Progress
 from pabm.runfile.saving import save_run, so_far
 from pabm.simulation.run import Run
@@ -23,14 +28,26 @@ def write_outputs(run: Run, folder: str | Path, progress: Progress | None = None
     run = so_far(run)
     if not run.snapshots:
         raise InputError("The run has no days to write yet. Run it first.")
+    replacing = (folder / "run.pabm").exists()
     # First, so that a long run is safe whatever happens to the rest.
     save_run(run, folder / "run.pabm", progress)
+    if replacing:
+        _remove_outdated(run, folder)
     for name in output_tables(run):
         write_table(run, name, folder / f"{name}.csv", progress)
     write_reasoning(run, folder / "reasoning.jsonl", progress)
     write_text(folder / "timings.json", json.dumps(run.timings, indent=2) + "\n")
     for name in figure_names(run):
         save_figure(run, name, folder / "figures" / f"{name}.png", progress=progress)
+
+
+def _remove_outdated(run: Run, folder: Path) -> None:
+    """The earlier run's tables and figures that this one lacks would pass for this one's."""
+    tables = {*TABLES, *_SCENARIO_TABLES} - set(output_tables(run))
+    figures = FIGURE_TITLES.keys() - set(figure_names(run))
+    for name in (*(f"{name}.csv" for name in tables), *(f"figures/{name}.png" for name in figures)):
+        if (folder / name).is_file():
+            (folder / name).unlink()
 
 
 def output_tables(run: Run) -> list[str]:
@@ -41,13 +58,31 @@ def output_tables(run: Run) -> list[str]:
 def write_table(run: Run, name: str, path: Path, progress: Progress) -> None:
     progress.report(f"Writing {path.name}")
     rows = _SCENARIO_TABLES[name](run) if name in _SCENARIO_TABLES else table(run, name)
-    # pandas goes through all of a column's categories, here every agent's id, for each chunk that it writes.
-    write_csv(path, rows.astype({"agent": "str"}) if "agent" in rows else rows)
+    if name == "transitions":
+        _write_transitions(rows, path)
+    else:
+        write_csv(path, rows)
+
+
+def _write_transitions(rows: pd.DataFrame, path: Path) -> None:
+    """As `write_csv` would, but there may be tens of millions of rows, and Arrow is several times faster."""
+    rows = guard_text(rows)
+    # Arrow quotes all text or none.
+    plain = not any(rows[name].cat.categories.str.contains('[,"\r\n]').any() for name in rows.columns[1:])
+    columns = pa.Table.from_pandas(rows, preserve_index=False)
+    columns = columns.set_column(0, "date", columns["date"].cast(pa.date32()))
+    options = WriteOptions(quoting_style="none" if plain else "needed", quoting_header="none")
+    with atomic_path(path) as scratch:
+        write_arrow_csv(columns, scratch, options)
 
 
 def write_reasoning(run: Run, path: Path, progress: Progress) -> None:
     progress.report(f"Writing {path.name}")
-    with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8") as lines:
+    # A reply that is cut off may end in half a surrogate pair, which becomes its JSON escape.
+    with (
+        atomic_path(path) as scratch,
+        scratch.open("w", encoding="utf-8", errors="backslashreplace") as lines,
+    ):
         for exchange in run.exchanges():
             progress.check()
             lines.write(json.dumps(_reasoning_record(run, exchange), ensure_ascii=False) + "\n")

@@ -125,7 +125,7 @@ def _lognormal(centre: float, spread: float) -> Floats:
     return summary
 
 
-_BUILDERS: dict[str, Callable[[Run], pd.DataFrame]] = {
+TABLES: dict[str, Callable[[Run], pd.DataFrame]] = {
     "curves": curves_table,
     "hazards": hazards_table,
     "transitions": transitions_table,
@@ -143,11 +143,13 @@ def table_names(run: Run) -> list[str]:
         "rt": kit.reproduces is None,
         "series": kit.reported is None and run.dataset.info.evidence != "signal",
     }
-    return [name for name in _BUILDERS if not absent.get(name)]
+    return [name for name in TABLES if not absent.get(name)]
 
 
 def table(run: Run, name: str) -> pd.DataFrame:
     """The table that `pabm run` writes as NAME.csv, such as `curves` or `forecasts`."""
     if name not in table_names(run):
         raise InputError(f"This run has no table {name!r}; it has {', '.join(table_names(run))}.")
-    return _BUILDERS[name](run)
+    if not run.snapshots:
+        raise InputError("The run has no days to tabulate yet. Run it first.")
+    return TABLES[name](run)

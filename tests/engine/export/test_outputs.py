@@ -1,5 +1,8 @@
+import csv
 import io
+import json
 import shlex
+from dataclasses import replace
 from datetime import date
 from xml.etree import ElementTree
 
@@ -18,8 +21,9 @@ from pabm.export.command import reproducing_command
 from pabm.export.figures import figure_names, graph, render_figure, save_figure, scenarios, style, timelines
 from pabm.export.figures.animation import write_animation
 from pabm.export.graphml import write_graphml
-from pabm.export.outputs import write_table
+from pabm.export.outputs import write_reasoning, write_table
 from pabm.export.palette import cluster_colours, state_colours
+from pabm.files import write_csv
 from tests.support.keeping import FORMULA, MARKUP, awkward, finished
 
 PROGRESS = pabm.Progress()
@@ -94,6 +98,45 @@ def test_a_name_is_no_formula_in_a_table(name, tmp_path):
     names = set(pd.read_csv(tmp_path / "table.csv")["name"])
     assert f"'{FORMULA}" in names
     assert FORMULA not in names
+
+
+@pytest.mark.parametrize("first", ["0", FORMULA, 'a,"b"\nc'])
+def test_transitions_are_written_as_any_other_table_would_be(first, tmp_path):
+    run = finished("none")
+    ids = run.dataset.agents["agent"].copy()
+    ids[run.snapshots[1].changes.agent[0]] = f"{first}é"
+    run.dataset = replace(run.dataset, agents=run.dataset.agents.assign(agent=ids))
+    write_table(run, "transitions", tmp_path / "fast.csv", PROGRESS)
+    write_csv(tmp_path / "usual.csv", pabm.table(run, "transitions"))
+    fast, usual = ((tmp_path / f"{name}.csv").read_text(encoding="utf-8") for name in ("fast", "usual"))
+    assert "é" in fast
+    assert list(csv.reader(io.StringIO(fast))) == list(csv.reader(io.StringIO(usual)))
+    assert fast == usual or "," in first
+
+
+def test_a_second_run_leaves_nothing_of_the_first_in_its_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr("pabm.export.figures.render_figure", lambda *_: b"")
+    (tmp_path / "mine.csv").touch()
+    pabm.write_outputs(awkward(), tmp_path)
+    first = {path.name for path in tmp_path.rglob("*")}
+    pabm.write_outputs(finished("signal"), tmp_path)
+    gone = first - {path.name for path in tmp_path.rglob("*")}
+    assert gone == {"comparison.csv", "scenarios.csv", "scenarios.png", "rt.csv", "rt.png"}
+
+
+def test_a_reply_that_ends_in_half_a_character_is_logged_and_saved(tmp_path):
+    run, reply = finished("none"), "Cut off at \ud83d"
+    exchange = run.snapshots[1].exchanges[0]
+    run.probe_log = [replace(exchange, answer=replace(exchange.answer, reply=reply))]
+    write_reasoning(run, tmp_path / "log.jsonl", PROGRESS)
+    assert json.loads((tmp_path / "log.jsonl").read_bytes().splitlines()[0])["reply"] == reply
+    pabm.save_run(run, tmp_path / "run.pabm")
+    assert pabm.load_run(tmp_path / "run.pabm").probe_log[0].answer.reply == reply
+
+
+def test_a_run_with_no_days_says_so():
+    with pytest.raises(pabm.InputError, match="no days"):
+        pabm.table(pabm.Run(awkward().dataset, pabm.Settings()), "clusters")
 
 
 def test_the_report_is_one_file_in_which_names_stay_text(tmp_path, monkeypatch):
