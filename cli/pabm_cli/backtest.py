@@ -53,8 +53,8 @@ def backtest(
         scores.write_backtest(result, out_folder, progress)
     out.print(f"Means over {len(result.origins)} windows; main target: {result.targets[0].label}.")
     out.print(scores.score_table(result.scores, with_spread=False).to_string(index=False))
-    for row in result.models[result.models.note != ""].itertuples():
-        out.print(f"{row.label}{'' if row.status == 'ran' else f' ({row.status})'}: {row.note}")
+    for remark in scores.model_remarks(result):
+        out.print(remark)
     for note in result.notes:
         out.print(f"Note: {note}")
     out.print(f"\n{result.verdict}\nTables and figures are in {out_folder}")

@@ -1,4 +1,4 @@
-"""Scenarios in words, the same in the window, on the command line and in the report."""
+"""Runs and scenarios in words, the same in the window, on the command line and in the report."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -10,6 +10,7 @@ from pabm.analysis.comparison import CASES_AVERTED, compare
 from pabm.domains.spec import MIXING, OUTSIDE
 from pabm.settings.scenario import Event, ScaleHazard, ThinLayer
 from pabm.simulation.run import Run
+from pabm.symbolic.records import Answer
 
 _ROUTES = {MIXING: "well-mixed", OUTSIDE: "from outside"}
 
@@ -53,6 +54,12 @@ def arrow(transition: str) -> str:
     return transition.replace("->", " → ")
 
 
+def author_of(answer: Answer) -> str:
+    if answer.reasoner == "rules":
+        return "the rules, in place of the language model" if answer.status == "fallback" else "the rules"
+    return answer.reasoner.replace("llm:", "the language model ", 1)
+
+
 def describe_change(change: Change) -> str:
     since = f"from {day_text(change.start)}" + (f" to {day_text(change.end)}" if change.end else "")
     if isinstance(change, Event):
@@ -83,12 +90,13 @@ def verdict(pair: Pair) -> str:
     """The comparison's first row, as a sentence."""
     row = compare(pair.baseline, pair.scenario).iloc[0]
     span = f"{day_text(row.start)} to {day_text(row.end)}"
+    cases = "case" if round(abs(row.difference)) == 1 else "cases"
     if row.measure != CASES_AVERTED:
         effect = f"{row.measure} {_number(row.difference, '+')} (90% interval {_between(row, '+')})"
     elif row.difference < 0:
-        effect = f"{-row.difference:,.0f} more cases (90% interval {-row.q95:z,.0f} to {-row.q05:z,.0f})"
+        effect = f"{-row.difference:,.0f} more {cases} (90% interval {-row.q95:z,.0f} to {-row.q05:z,.0f})"
     else:
-        effect = f"{row.difference:,.0f} cases averted (90% interval {_between(row)})"
+        effect = f"{row.difference:,.0f} {cases} averted (90% interval {_between(row)})"
     among = ", within the reconstructed cohort" if pair.scenario.dataset.info.reconstruction else ""
     return f"{pair.name}: {effect}, {span}{among}"
 

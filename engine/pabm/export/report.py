@@ -15,6 +15,7 @@ from pabm.analysis.comparison import comparison_table
 from pabm.analysis.wording import (
     Exposure,
     arrow,
+    author_of,
     day_text,
     describe_change,
     describe_changes,
@@ -99,7 +100,7 @@ def write_report(
 
 def _facts(run: Run) -> dict[str, str]:
     dataset, schedule, days = run.dataset, run.schedule, len(run.snapshots)
-    answers = Counter(_author(exchange) for exchange in run.exchanges())
+    answers = Counter(author_of(exchange.answer) for exchange in run.exchanges())
     evidence = {
         "histories": "State histories",
         "reports": "Case reports",
@@ -115,16 +116,6 @@ def _facts(run: Run) -> dict[str, str]:
         "Replicates": f"{schedule.replicates:,}, from seed {run.settings.seed}",
         "Reasoning": "; ".join(f"{count:,} answers by {who}" for who, count in answers.items()) or "None yet",
     }
-
-
-def _author(exchange: Exchange) -> str:
-    answer = exchange.answer
-    who = (
-        "the rules"
-        if answer.reasoner == "rules"
-        else answer.reasoner.replace("llm:", "the language model ", 1)
-    )
-    return f"{who}, as a fallback" if answer.status == "fallback" else who
 
 
 def _key_reasoning(run: Run) -> pd.DataFrame:
@@ -148,7 +139,7 @@ def _key_reasoning(run: Run) -> pd.DataFrame:
             ", ".join(f"{arrow(name)} ×{value:.2f}" for name, value in exchange.answer.multipliers.items())
             or "Summary",
             exchange.answer.text,
-            _author(exchange),
+            author_of(exchange.answer),
         )
         for exchange in [*summaries, *sorted(boldest, key=lambda exchange: exchange.day)]
     ]

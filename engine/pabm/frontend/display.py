@@ -1,10 +1,11 @@
 """The colours and words that the window shares with the exported figures and the report."""
 
-from pabm.analysis.wording import arrow, day_text, route_name
+from pabm.analysis.wording import arrow, author_of, day_text, route_name
 from pabm.export.palette import cluster_colours, role_colour, scenario_colours, state_colours
 
 __all__ = [
     "arrow",
+    "author_of",
     "cluster_colours",
     "day_text",
     "role_colour",

@@ -24,6 +24,7 @@ __all__ = [
     "forecast_chart",
     "horizon_chart",
     "model_colours",
+    "model_remarks",
     "origins_of",
     "reliability_charts",
     "score_table",
@@ -37,6 +38,14 @@ def model_colours(dark: bool = False) -> dict[str, str]:
     names = [name for name in MODELS if name != FLAT]
     colours = dict(zip(names, scenario_colours(len(names), dark), strict=True))
     return colours | {FLAT: role_colour("baseline", dark)}
+
+
+def model_remarks(result: Backtest) -> list[str]:
+    """Why a model has no score, or what it used."""
+    return [
+        f"{row.label}{'' if row.status == 'ran' else f' ({row.status})'}: {row.note}"
+        for row in result.models[result.models.note != ""].itertuples()
+    ]
 
 
 def write_backtest(result: Backtest, folder: str | Path, progress: Progress | None = None) -> None:

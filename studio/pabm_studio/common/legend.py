@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 
 from pabm_studio.common.icons import swatch
 from pabm_studio.common.text import literal, tooltip
+from pabm_studio.common.wording import shortened
 
 _MOST_ROWS = 4
 _LONGEST_NAME = 30
@@ -61,7 +62,7 @@ class Legend(QWidget):
         chip.setAccessibleName(f"Show {name}")
         chip.setFont(smaller(self.font()))
         chip.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        chip.setText(literal(name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"))
+        chip.setText(literal(shortened(name, _LONGEST_NAME)))
         chip.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         chip.clicked.connect(lambda: self.toggled.emit(name))
         chip.show()

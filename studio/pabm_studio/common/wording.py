@@ -1,10 +1,19 @@
-"""Dates and numbers as the window writes them."""
+"""Dates, numbers and names as the window writes them."""
 
+from collections.abc import Sequence
 from datetime import date
 
 
 def short_date(when: date) -> str:
     return f"{when.day} {when:%b}"
+
+
+def shortened(name: str, longest: int) -> str:
+    return name if len(name) <= longest else f"{name[: longest - 1]}…"
+
+
+def cluster_name(names: Sequence[str], cluster: int) -> str:
+    return names[cluster] if cluster < len(names) else f"Cluster {cluster}"
 
 
 def number(value: float) -> str:

@@ -10,10 +10,10 @@ import pandas as pd
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
 
+from pabm_studio.common.dates import SECONDS_A_DAY, epoch_seconds
 from pabm_studio.common.theme import faded, theme
 from pabm_studio.common.themed_plot import ThemedPlot
 
-_DAY = 86_400
 _MOST_DOTS = 200
 
 
@@ -42,7 +42,7 @@ class SeriesCurve(ThemedPlot):
         # A value between two unknown days has no line, so it needs a dot.
         dotted = len(drawn) <= _MOST_DOTS or drawn.isna().mean() > 0.2
         self.line.setData(
-            _seconds(drawn.index),
+            epoch_seconds(drawn.index),
             drawn.to_numpy(),
             pen=pg.mkPen(colours.accent, width=1),
             symbol="o" if dotted else None,
@@ -52,10 +52,10 @@ class SeriesCurve(ThemedPlot):
         )
         marked = self._known[self._known.index.isin(pd.DatetimeIndex(list(unknown)))]
         self.marks.setData(
-            _seconds(marked.index), marked.to_numpy(), symbolPen=None, symbolBrush=colours.warning
+            epoch_seconds(marked.index), marked.to_numpy(), symbolPen=None, symbolBrush=colours.warning
         )
-        end = _seconds(values.index)[-1] + _DAY / 2
-        self.incomplete.setRegion((end - incomplete_days * _DAY, end))
+        end = epoch_seconds(values.index)[-1] + SECONDS_A_DAY / 2
+        self.incomplete.setRegion((end - incomplete_days * SECONDS_A_DAY, end))
         self.incomplete.setBrush(faded(colours.muted, 0.25))
         self.incomplete.setVisible(incomplete_days > 0)
         self.setLabel("left", html.escape(f"{unit}, by week" if weekly else unit))
@@ -67,10 +67,6 @@ class SeriesCurve(ThemedPlot):
         inside = view.sceneBoundingRect().contains(event.scenePos())
         if inside and len(self._known) and event.button() == Qt.MouseButton.LeftButton:
             point, (width, height) = view.mapSceneToView(event.scenePos()), view.viewPixelSize()
-            across = (_seconds(self._known.index) - point.x()) / width
+            across = (epoch_seconds(self._known.index) - point.x()) / width
             distance = np.hypot(across, (self._known.to_numpy() - point.y()) / height / 4)
             self.day_clicked.emit(self._known.index[distance.argmin()].date())
-
-
-def _seconds(days: pd.DatetimeIndex) -> np.ndarray:
-    return np.asarray(days.as_unit("s").asi8, float)

@@ -21,6 +21,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from pabm_studio.common.dates import date_in, qt_date
+
 FILE_FILTER = (
     "Tables and networks (*.csv *.tsv *.txt *.xlsx *.parquet *.json *.graphml *.gexf *.gml);;All files (*)"
 )
@@ -139,11 +141,11 @@ class Day(QDateEdit):
         self.dateChanged.connect(self.edited)
 
     def get(self) -> Any:
-        return self.date().toPython()
+        return date_in(self)
 
     def put(self, value: Any) -> None:
         self.blockSignals(True)
-        self.setDate(QDate(value.year, value.month, value.day))
+        self.setDate(qt_date(value))
         self.blockSignals(False)
 
 

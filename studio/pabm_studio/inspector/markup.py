@@ -6,7 +6,7 @@ import numpy as np
 from markupsafe import Markup
 
 from pabm import Run
-from pabm.frontend.display import cluster_colours, state_colours
+from pabm.frontend.display import arrow, author_of, cluster_colours, state_colours
 from pabm.frontend.runs import Exchange
 from pabm_studio.common.theme import theme
 from pabm_studio.reasoning import wording
@@ -71,7 +71,8 @@ def grid(rows: Iterable[Sequence[str]], numbers: bool = True) -> Markup:
         )
         for row in rows
     ]
-    table = Markup("<table width='100%' cellspacing='0' cellpadding='1'>{}</table>")
+    # At 100%, Qt's rounding overflows by a pixel and brings up a scroll bar.
+    table = Markup("<table width='99%' cellspacing='0' cellpadding='1'>{}</table>")
     return table.format(joined(*lines)) if lines else NOTHING
 
 
@@ -119,8 +120,8 @@ def reasoning_links(run: Run, day: int, exchanges: Iterable[Exchange]) -> Markup
         *(
             paragraph(
                 link(wording.role_of(exchange), "exchange", numbers[id(exchange)]),
-                muted(f" by {wording.author_of(exchange.answer)}: "),
-                exchange.answer.text[:600],
+                muted(f" by {author_of(exchange.answer)}: "),
+                arrow(exchange.answer.text[:600]),
             )
             for exchange in exchanges
         )

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QStyle, QToolButton, QWidget
 from pabm import Dataset, Run, Settings
 from pabm.frontend.llm import Usage, estimate_usage
 from pabm_studio.common.text import literal, tooltip
+from pabm_studio.common.wording import shortened
 
 _LONGEST_NAME = 24
 
@@ -58,8 +59,7 @@ class Meter(QToolButton):
 
 
 def _name(settings: Settings) -> str:
-    name = settings.llm.model or "No model chosen"
-    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
+    return shortened(settings.llm.model or "No model chosen", _LONGEST_NAME)
 
 
 def _cost(cost: float | None) -> str:

@@ -6,9 +6,10 @@ from PySide6.QtWidgets import QHeaderView, QSplitter
 
 from pabm.frontend.display import arrow
 from pabm_studio.common.frame_view import FrameView
+from pabm_studio.common.wording import cluster_name
 from pabm_studio.plots.chart import Calendar, Chart
 from pabm_studio.plots.panel import PlotPanel
-from pabm_studio.plots.pathways import PATHWAYS, cluster_name, hazard_chart
+from pabm_studio.plots.pathways import PATHWAYS, hazard_chart
 from pabm_studio.plots.tables import TableFeed
 
 _TIPS = PATHWAYS | {"weight": "The symbolic pathway's share of the fused hazard."}

@@ -8,6 +8,7 @@ from pabm.frontend.display import arrow, cluster_colours, role_colour, scenario_
 from pabm.frontend.runs import Domain
 from pabm.frontend.studio import Floats, Ints
 from pabm_studio.common.theme import theme
+from pabm_studio.common.wording import cluster_name
 from pabm_studio.plots.chart import ALL_CLUSTERS, Calendar, Chart, Trace
 from pabm_studio.plots.tables import Tables
 
@@ -84,7 +85,3 @@ def hazard_chart(
         for name, tip in PATHWAYS.items()
     ]
     return Chart(title, explanation, tuple(traces))
-
-
-def cluster_name(names: Sequence[str], cluster: int) -> str:
-    return names[cluster] if cluster < len(names) else f"Cluster {cluster}"

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
+from pabm.frontend.display import author_of, day_text
 from pabm.frontend.llm import Answer, Exchange
+from pabm_studio.common.wording import cluster_name
 
 ROLES = {
     "meta": "MetaAgent",
@@ -35,23 +37,15 @@ def role_of(exchange: Exchange) -> str:
 
 
 def date_of(exchange: Exchange) -> str:
-    return "Clustering" if exchange.cluster < 0 else f"{exchange.date.day} {exchange.date:%b %Y}"
+    return "Clustering" if exchange.cluster < 0 else day_text(exchange.date)
 
 
 def cluster_of(exchange: Exchange, names: Sequence[str]) -> str:
-    if exchange.cluster < 0:
-        return ""
-    return names[exchange.cluster] if exchange.cluster < len(names) else f"Cluster {exchange.cluster}"
+    return "" if exchange.cluster < 0 else cluster_name(names, exchange.cluster)
 
 
 def hazards_of(answer: Answer) -> str:
     return "  ".join(f"{name.replace('->', '→')} ×{value:.2f}" for name, value in answer.multipliers.items())
-
-
-def author_of(answer: Answer) -> str:
-    if answer.reasoner == "rules":
-        return "the rules, in place of the language model" if answer.status == "fallback" else "the rules"
-    return answer.reasoner.replace("llm:", "the language model ", 1)
 
 
 def describe_answer(answer: Answer) -> str:

@@ -65,7 +65,9 @@ class ResultsView(QSplitter):
             self.view.setCurrentText(before)
             for name in result.ran:
                 self.model.addItem(scores.MODELS[name].label, name)
-            self.verdict.setPlainText(_story(result))
+            self.verdict.setPlainText(
+                "\n\n".join((result.verdict, *scores.model_remarks(result), *result.notes))
+            )
         self.refresh()
 
     def refresh(self) -> None:
@@ -97,11 +99,3 @@ class ResultsView(QSplitter):
     def _toggle(self, label: str) -> None:
         self._hidden ^= {label}
         self.refresh()
-
-
-def _story(result: Backtest) -> str:
-    remarks = [
-        f"{row.label}{'' if row.status == 'ran' else f' ({row.status})'}: {row.note}"
-        for row in result.models[result.models.note != ""].itertuples()
-    ]
-    return "\n\n".join((result.verdict, *remarks, *result.notes))

@@ -1,9 +1,8 @@
 """What to vary, how to pick the points, and where to run them."""
 
 from dataclasses import dataclass
-from datetime import date
 
-from PySide6.QtCore import QDate, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
     QComboBox,
     QDateEdit,
@@ -17,6 +16,7 @@ from PySide6.QtWidgets import (
 
 from pabm import Dataset, Settings
 from pabm.frontend import sweeps
+from pabm_studio.common.dates import date_in, qt_date
 from pabm_studio.common.text import heading, tooltip
 from pabm_studio.sweeps.vary_row import VaryRow
 
@@ -93,8 +93,8 @@ class SweepForm(QWidget):
         self.start = QDateEdit()
         self.start.setCalendarPopup(True)
         self.start.setDisplayFormat("yyyy-MM-dd")
-        self.start.setMinimumDate(QDate.fromString(str(dataset.info.start), "yyyy-MM-dd"))
-        self.start.setDate(QDate(first_free.year, first_free.month, first_free.day))
+        self.start.setMinimumDate(qt_date(dataset.info.start))
+        self.start.setDate(qt_date(first_free))
         self.start.setToolTip(tooltip("The runs use no evidence from this day on."))
         self.days = QSpinBox(minimum=1, maximum=sweeps.MAX_DAYS)
         self.days.setToolTip("From the dataset's first day")
@@ -127,7 +127,7 @@ class SweepForm(QWidget):
         return self._fields
 
     def _scenario(self) -> Settings:
-        start = date.fromisoformat(self.start.date().toString("yyyy-MM-dd"))
+        start = date_in(self.start)
         added = sweeps.suggest_interventions(self._dataset, start).get(self.intervention.currentText())
         interventions = (*([added] if added else []), *self._settings.interventions)
         return self._settings.model_copy(update={"days": self.days.value(), "interventions": interventions})

@@ -4,12 +4,22 @@ from datetime import date
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QFrame, QGridLayout, QLineEdit, QStackedWidget, QToolButton, QWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QFrame,
+    QGridLayout,
+    QLineEdit,
+    QSizePolicy,
+    QStackedWidget,
+    QToolButton,
+    QWidget,
+)
 
 from pabm import Event, MoveAgents, Run, ScaleHazard, ThinLayer
 from pabm.frontend.runs import layers_of
 from pabm.frontend.scenarios import Change
-from pabm_studio.whatif.fields import choice, choose, date_in, day_input, named, number, qt_date, sentence
+from pabm_studio.common.dates import date_in, qt_date
+from pabm_studio.whatif.fields import choice, choose, day_input, named, number, sentence
 
 _KINDS = {"Scale a hazard": ScaleHazard, "Thin a layer": ThinLayer, "Move agents": MoveAgents, "Event": Event}
 _FAR = 1e12
@@ -20,6 +30,7 @@ class ChangeCard(QFrame):
 
     def __init__(self, run: Run, first: date) -> None:
         super().__init__(frameShape=QFrame.Shape.StyledPanel)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self._dataset, self._original = run.dataset, dict[str, Any]()
         kinds = [name for name, kind in _KINDS.items() if kind is not ThinLayer or layers_of(run.dataset)]
         self.kind = choice("Kind of change", ((name, name) for name in kinds))

@@ -18,10 +18,11 @@ from PySide6.QtWidgets import (
 from pabm import Event, InputError, Run
 from pabm.frontend.runs import describe_invalid
 from pabm.frontend.scenarios import WhatIf, exposure_on, unused_name
+from pabm_studio.common.dates import date_in, qt_date
 from pabm_studio.common.text import muted_label, plain_label
 from pabm_studio.common.theme import theme
 from pabm_studio.whatif.change_card import ChangeCard
-from pabm_studio.whatif.fields import date_in, day_input, named, qt_date, sentence
+from pabm_studio.whatif.fields import day_input, named, sentence
 from pabm_studio.whatif.shares import SharesBox
 
 _HOW = "The scenario and its baseline both run freely from the end of that day, on the same random draws."

@@ -1,10 +1,9 @@
 """Small inputs of the what-if dialog. Each is named for screen readers and explained in a tooltip."""
 
 from collections.abc import Iterable
-from datetime import date
 from typing import TypeVar
 
-from PySide6.QtCore import QDate, QLocale
+from PySide6.QtCore import QLocale
 from PySide6.QtWidgets import QComboBox, QDateEdit, QDoubleSpinBox, QHBoxLayout, QWidget
 
 from pabm_studio.common.text import plain_label, tooltip
@@ -44,14 +43,6 @@ def day_input(name: str, tip: str = "") -> QDateEdit:
     box.setLocale(QLocale(QLocale.Language.English, QLocale.Country.UnitedKingdom))
     box.setDisplayFormat("d MMM yyyy")
     return named(box, name, tip)
-
-
-def qt_date(day: date) -> QDate:
-    return QDate(day.year, day.month, day.day)
-
-
-def date_in(box: QDateEdit) -> date:
-    return date(box.date().year(), box.date().month(), box.date().day())
 
 
 def sentence(*parts: str | QWidget, stretch: bool = True) -> QWidget:

@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QIcon, QPixmap
 from PySide6.QtWidgets import (
     QCheckBox,
+    QComboBox,
     QListWidget,
     QListWidgetItem,
     QProgressBar,
@@ -60,6 +61,7 @@ class ScenariosView(QWidget):
         self.names = named(QListWidget(), "Scenarios", "Tick the scenarios to draw.")
         self.details = named(text_view(), "The scenario's changes and shares of exposure")
         self.quantity, self.as_difference = choice("What to draw", ()), QCheckBox("Less the baseline")
+        self.quantity.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.as_difference.setToolTip("The paired difference. Daily flows are summed up to each day.")
         self.plot, self.table = ScenarioPlot(), FrameView("Paired differences will be listed here.")
         self.table.setAccessibleName("Paired differences")
