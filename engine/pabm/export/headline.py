@@ -19,7 +19,8 @@ def headline(run: Run, day: int | None = None) -> str:
     first, last = run.dates[forecast.origin + 1], run.dates[forecast.origin + domain.horizon]
     span = f"{first.day} {first:%b} to {last.day} {last:%b}"
     if "new_confirmed_week" in forecast.quantiles:
-        cases = _interval(forecast.quantiles["new_confirmed_week"][0], "cases")
+        week = forecast.quantiles["new_confirmed_week"][0]
+        cases = _interval(week, "case" if _rough(week[_MEDIAN]) == "1" else "cases")
         among = " in the cohort" if run.dataset.info.reconstruction else ""
         return f"Next 7 days ({span}){among}: {cases}{_last_week(run, forecast, total=True)}"
     if "signal_week" in forecast.quantiles:

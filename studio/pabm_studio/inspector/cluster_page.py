@@ -69,5 +69,5 @@ def _profile(run: Run, cluster: int, day: int) -> str:
     ]
     return m.joined(
         m.section("Motifs, against everyone's", m.grid(motifs)),
-        m.section("Profile, from 0 to 1", m.grid([["", *map(m.muted, report.contexts)], *actions])),
+        m.section("Profile, from 0 to 1", m.grid([["", *map(m.muted, report.context_names)], *actions])),
     )

@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from matplotlib.colors import to_rgb
+from matplotlib.patches import Patch
 from PIL import Image
 
 import pabm
@@ -54,6 +55,14 @@ def test_figures_draw_the_runs_own_numbers():
     assert [stack[-1].get_height() for stack in bars] == pytest.approx(run.snapshots[-1].series)
     closed = awkward().scenarios[FORMULA]
     assert overlay.axes[0].lines[1].get_ydata()[-1] == np.median(closed.snapshots[-1].counts[:, 2])
+
+
+def test_a_long_legend_stays_on_the_page():
+    entries = {f"Observed week, per day {number}": Patch() for number in range(7)}
+    with style.paper_style():
+        figure = style.finish(style.page(awkward(), "title", 3), entries)
+        (legend,) = figure.legends
+        assert figure.bbox.width / 2 < legend.get_window_extent().width <= figure.bbox.width
 
 
 def test_figures_are_saved_by_their_ending_and_take_no_name_for_mathematics(tmp_path):

@@ -44,7 +44,7 @@ def write_animation(run: Run, path: Path, progress: Progress) -> None:
             short(s.label, 20): Line2D([], [], ls="", marker="o", color=c)
             for s, c in zip(domain.states, colours, strict=True)
         }
-        finish(figure, dict(keys), painter.caption, 6)
+        finish(figure, dict(keys), painter.caption)
         canvas.draw()  # type: ignore[no-untyped-call]
         background = canvas.copy_from_bbox(figure.bbox)  # type: ignore[no-untyped-call]
         for day in np.unique(np.linspace(0, last, MOST_FRAMES).round().astype(int)).tolist():

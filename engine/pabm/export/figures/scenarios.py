@@ -41,4 +41,4 @@ def overlay(run: Run) -> Figure:
     summed = ", summed" if flow.is_flow else ""
     bottom.set(title=f"{short(flow.label)}{summed}: each scenario less its baseline", ylabel=people)
     note = "Medians and 90% intervals. A scenario and its baseline share their random draws."
-    return finish(figure, legend, note, 3)
+    return finish(figure, legend, note)

@@ -1,5 +1,7 @@
 """What all figures share: type, a title, a footnote, a calendar axis, and bands."""
 
+import itertools
+import math
 import textwrap
 import threading
 from collections.abc import Iterator, Sequence
@@ -79,16 +81,20 @@ def panels(figure: Figure, count: int, columns: int = 1) -> list[Axes]:
     return [figure.add_subplot(rows, columns, number + 1) for number in range(count)]
 
 
-def finish(figure: Figure, legend: Legend, note: str = "", columns: int = 4) -> Figure:
-    """The legend under the plots, with the note above it."""
-    box = figure.legend(
-        list(legend.values()),
-        list(legend),
-        loc="outside lower center",
-        ncols=max(min(columns, len(legend)), 1),
-        title=textwrap.fill(note, 135) or None,
-        title_fontsize=7,
-    )
+def finish(figure: Figure, legend: Legend, note: str = "") -> Figure:
+    """The legend under the plots, in as few rows as fit across the page, with the note above it."""
+    for rows in itertools.count(1):
+        box = figure.legend(
+            list(legend.values()),
+            list(legend),
+            loc="outside lower center",
+            ncols=max(math.ceil(len(legend) / rows), 1),
+            title=textwrap.fill(note, 135) or None,
+            title_fontsize=7,
+        )
+        if rows >= len(legend) or box.get_window_extent().width <= figure.bbox.width:
+            break
+        box.remove()
     box.get_title().set_color(MUTED)
     return figure
 

@@ -21,7 +21,7 @@ from pabm.export.figures.style import (
     panels,
     short,
 )
-from pabm.export.palette import cluster_colours, role_colour, state_colours
+from pabm.export.palette import cluster_colours, role_colour, scenario_colours, state_colours
 from pabm.export.tables import table
 from pabm.simulation.run import Run
 
@@ -43,7 +43,7 @@ def curves(run: Run) -> Figure:
         axes.set_ylim(max(low, 0), max(high, 1))
     scale = max(snapshot.people_per_agent for snapshot in run.snapshots)
     note = _resets(run) + (f" An agent stands for up to {scale:,.0f} people." if scale > 1 else "")
-    return finish(figure, legend, note, 7)
+    return finish(figure, legend, note)
 
 
 def series(run: Run) -> Figure:
@@ -65,7 +65,7 @@ def series(run: Run) -> Figure:
     axes.set_ylabel(short(info.unit or label, 50))
     if "q50" in rows:
         axes.set_ylim(bottom=0)
-    return finish(figure, legend, note, 7 if len(legend) < 8 else 4)
+    return finish(figure, legend, note)
 
 
 def reproduction(run: Run) -> Figure:
@@ -84,7 +84,7 @@ def reproduction(run: Run) -> Figure:
     top.set(ylabel="Rₜ", ylim=(0, 1.15 * highest))
     bottom.set(ylabel="P(Rₜ > 1)", ylim=(0, 1))
     bottom.yaxis.set_major_formatter(PercentFormatter(1))
-    return finish(figure, legend, "Medians, with 50% and 90% intervals.", 7)
+    return finish(figure, legend, "Medians, with 50% and 90% intervals.")
 
 
 def regimes(run: Run) -> Figure:
@@ -105,7 +105,7 @@ def regimes(run: Run) -> Figure:
     top.yaxis.set_major_formatter(PercentFormatter(1))
     bottom.set(yticks=[], ylim=(0, 1))
     bottom.set_ylabel("Realised", rotation=0, ha="right", va="center")
-    return finish(figure, legend, _resets(run), 7)
+    return finish(figure, legend, _resets(run))
 
 
 def fusion(run: Run) -> Figure:
@@ -128,7 +128,7 @@ def fusion(run: Run) -> Figure:
         legend[label] = overall.plot(dates, share, color=role_colour(role))[0]
     lines = [
         by_transition.plot(dates, weights[:, :, index].mean(axis=1), color=colour, linewidth=0.9)[0]
-        for index, colour in enumerate(cluster_colours(shape[2]))
+        for index, colour in enumerate(scenario_colours(shape[2]))
     ]
     names = [short(arrow(name), 24) for name in domain.transition_names]
     by_transition.legend(lines, names, loc="center left", bbox_to_anchor=(1, 0.5), fontsize=7)
@@ -138,7 +138,7 @@ def fusion(run: Run) -> Figure:
     doubt.set(title="Predictive entropy of the fused hazard", ylabel="Nats")
     for axes in (overall, by_transition, doubt):
         legend |= calendar(axes, run)
-    return finish(figure, legend, columns=6)
+    return finish(figure, legend)
 
 
 def _forecasts(run: Run) -> list[int]:
