@@ -45,7 +45,7 @@ def _panels(title: str, count: int, clustering: Clustering, share: bool = False)
     figure.suptitle(title, fontweight="bold")
     names = [f"{index} {short(name, 36)}" for index, name in enumerate(clustering.names)]
     patches = [Patch(color=colour) for colour in cluster_colours(clustering.count)]
-    figure.legend(patches, names, loc="outside center right", ncols=columns, frameon=False)
+    figure.legend(patches, names, loc="outside right center", ncols=columns, frameon=False)
     return figure, list(figure.subplots(1, count, sharey=share, squeeze=False)[0])
 
 
@@ -80,7 +80,8 @@ def _stages(clustering: Clustering, report: ClusterReport) -> Figure:
     figure, panels = _panels(title, len(report.stages), clustering)
     colours = np.array(cluster_colours(clustering.count))[clustering.labels[list(report.shown)]]
     for axes, stage in zip(panels, report.stages, strict=True):
-        axes.scatter(*np.array(stage.points).T, s=9, c=colours, linewidths=0, alpha=0.8)
+        x, y = np.array(stage.points).T
+        axes.scatter(x, y, s=9, c=colours, linewidths=0, alpha=0.8)
         axes.set(title=stage.title, xticks=[], yticks=[])
     return figure
 

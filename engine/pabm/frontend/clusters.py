@@ -63,7 +63,8 @@ def compare_on(dataset: Dataset, settings: Settings, progress: Progress) -> list
 
 def last_states(dataset: Dataset) -> Ints | None:
     """[agents] on the last observed day, where the data says."""
-    return dataset.histories and dataset.histories.on(dataset.last_observed_day, dataset.size)[0]
+    histories = dataset.histories
+    return None if histories is None else histories.on(dataset.last_observed_day, dataset.size)[0]
 
 
 def _first_population(dataset: Dataset, settings: Settings) -> Population:
