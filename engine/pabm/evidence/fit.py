@@ -74,11 +74,17 @@ class Fit(ABC):
         return None
 
     def reproduction_of(self, flows: Floats, spreading: Floats) -> Floats | None:
-        """[replicates] R_t from flows [replicates, transitions] and spreaders [replicates, channels]."""
+        """[replicates] R_t from flows [replicates, transitions] and spreaders [replicates, channels].
+
+        Exposure from outside is nobody's doing, so it counts as that many more spreaders.
+        """
         if self.kit.reproduces is None:
             return None
         spreaders = spreading[:, spreading_transitions(self.domain).index(self._reproducing)]
-        per_spreader = flows[:, self._reproducing] / np.maximum(spreaders, 1)
+        *routes, outside = self.mechanism.exposure[self._reproducing]
+        each = float(np.r_[self.population.mean_contact, 1] @ routes)
+        unseen = outside * self.population.size / max(each, 1e-12)
+        per_spreader = flows[:, self._reproducing] / np.maximum(spreaders + unseen, 1)
         return np.where(spreaders > 0, per_spreader * self._spreading_time(self.mechanism), np.nan)
 
     @property
