@@ -23,6 +23,7 @@ from pabm_studio.shell.preferences import Preferences
 from pabm_studio.shell.window import TITLE, MainWindow
 
 _SECONDS_TO_STOP = 1.0
+_UNSEEN_SIZE = 1_600, 900
 _BAD_INPUT, _INTERRUPTED = 2, 130
 
 
@@ -122,6 +123,10 @@ class _Photographer(QObject):
         super().__init__(window)
         self._window, self._path = window, path
         self._idle_looks = 0
+        if QApplication.platformName() == "offscreen":
+            # Its pretend screen is a small square.
+            window.showNormal()
+            window.resize(*_UNSEEN_SIZE)
         timer = QTimer(self, interval=150)
         timer.timeout.connect(self._look)
         timer.start()

@@ -30,7 +30,7 @@ def warn_of_counts(known: pd.Series, options: ImportOptions, notes: Notes) -> No
     if not options.incomplete_days and _tails_off(known):
         notes.append(
             "The last days fall off sharply. If they are still being reported, say how many with "
-            "--incomplete-days."
+            "--incomplete-days, or as `incomplete_days` in dataset.toml."
         )
 
 
