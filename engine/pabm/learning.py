@@ -1,6 +1,7 @@
 """What the neural pathway and the confidence network share: their likelihood and their stored weights."""
 
 import math
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -12,6 +13,7 @@ from torch import Tensor
 
 _TAIL = 5
 _FEW_EVENTS = 5
+_GENERATOR = threading.RLock()
 
 
 def surprise(
@@ -54,13 +56,20 @@ def stored_weights(net: torch.nn.Module, confidence: torch.nn.Module) -> bytes:
 
 
 @contextmanager
-def repeatable(seed: int, threads: int | None = 1) -> Iterator[None]:
-    """Seeded, and on one thread, which is faster for small nets and keeps sums in one order."""
+def seeded(seed: int) -> Iterator[None]:
+    """Torch's generator is shared by all threads, so they take turns. Hold it briefly."""
+    with _GENERATOR, torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield
+
+
+@contextmanager
+def on_threads(threads: int | None = 1) -> Iterator[None]:
+    """One thread is faster for small nets, and keeps sums in one order. None leaves the number as it is."""
     before = torch.get_num_threads()
     torch.set_num_threads(threads or before)
     try:
-        with torch.random.fork_rng(devices=[]), torch.enable_grad():
-            torch.default_generator.manual_seed(seed)
+        with torch.enable_grad():
             yield
     finally:
         torch.set_num_threads(before)

@@ -7,14 +7,15 @@ import numpy as np
 import torch
 from torch import nn
 
+from pabm.learning import on_threads, seeded
 from pabm.progress import Progress
 
 _Model = TypeVar("_Model", bound=nn.Module)
 
 
 def initialise(build: Callable[[], _Model], random: np.random.Generator) -> _Model:
-    """Weights come from `random`, since torch's own generator is shared with every other thread."""
-    with torch.random.fork_rng(devices=[]):
+    """Weights come from `random`, like every other draw of the clustering."""
+    with seeded(0):
         model = build()
     with torch.no_grad():
         for parameter in model.parameters():
@@ -25,14 +26,9 @@ def initialise(build: Callable[[], _Model], random: np.random.Generator) -> _Mod
 
 def descend(model: nn.Module, loss: Callable[[], torch.Tensor], steps: int, progress: Progress) -> None:
     optimiser = torch.optim.Adam(model.parameters(), lr=0.02)
-    threads = torch.get_num_threads()
-    # Sums are split between threads, so their number would change the last bits.
-    torch.set_num_threads(1)
-    try:
+    with on_threads():
         for _ in range(steps):
             progress.check()
             optimiser.zero_grad()
             torch.autograd.backward(loss())
             optimiser.step()
-    finally:
-        torch.set_num_threads(threads)

@@ -7,11 +7,13 @@ from torch import Tensor, nn
 from pabm.arrays import Floats, Ints
 from pabm.fusion.records import CLUES, Hazards, Trials
 from pabm.fusion.track_record import TrackRecord
-from pabm.learning import nudge, pretrained, repeatable, surprise
+from pabm.learning import nudge, on_threads, pretrained, seeded, surprise
 from pabm.settings.engine import FusionSettings
 
 _WIDTH = 24
-_STEPS, _RATE = 5, 0.02
+_STEPS, _RATE = 5, 0.05
+_PULL_TO_EVEN = 0.15
+"""Where the evidence hardly tells the pathways apart, their plain average is the safest forecast."""
 _FIXED_WEIGHTS = {"average": 0.5, "symbolic": 1.0, "neural": 0.0}
 _CLUE = {name: index for index, name in enumerate(CLUES)}
 
@@ -21,19 +23,22 @@ class ConfidenceNet(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        last = nn.Linear(_WIDTH, 2)
-        nn.init.zeros_(last.weight)
-        nn.init.zeros_(last.bias)
         self.layers = nn.Sequential(
-            nn.Linear(len(CLUES), _WIDTH), nn.Tanh(), nn.Linear(_WIDTH, _WIDTH), nn.Tanh(), last
+            nn.Linear(len(CLUES), _WIDTH), nn.Tanh(), nn.Linear(_WIDTH, _WIDTH), nn.Tanh()
         )
+        self.leaning, self.widening = nn.Linear(_WIDTH, 1), nn.Linear(_WIDTH, 1)
+        for parameter in (*self.leaning.parameters(), *self.widening.parameters()):
+            nn.init.zeros_(parameter)
 
     def forward(self, clues: Tensor, mode: str = "learned") -> tuple[Tensor, Tensor]:
         """The symbolic weight and the fused spread, from clues [..., CLUES]."""
-        correction = self.layers(clues) * (mode == "learned")
+        hidden = self.layers(clues)
+        leaning, widening = (
+            head(hidden)[..., 0] * (mode == "learned") for head in (self.leaning, self.widening)
+        )
         # Confidence starts as the inverse of recent error.
         log_odds = clues[..., _CLUE["neural_error"]] - clues[..., _CLUE["symbolic_error"]]
-        weight = torch.sigmoid(log_odds + correction[..., 0])
+        weight = torch.sigmoid(log_odds + leaning)
         if mode in _FIXED_WEIGHTS:
             weight = torch.full_like(weight, _FIXED_WEIGHTS[mode])
         symbolic, neural = (
@@ -41,7 +46,7 @@ class ConfidenceNet(nn.Module):
         )
         variance = weight * symbolic + (1 - weight) * neural
         variance = variance + weight * (1 - weight) * clues[..., _CLUE["disagreement"]] ** 2
-        return weight, variance.sqrt() * correction[..., 1].clamp(-1.5, 1.5).exp()
+        return weight, variance.sqrt() * widening.clamp(-1.5, 1.5).exp()
 
     def loss(self, trials: Trials, rows: slice | Ints = slice(None)) -> Tensor:
         names = ("clues", "symbolic", "neural", "events", "expected", "noise")
@@ -49,7 +54,8 @@ class ConfidenceNet(nn.Module):
             torch.tensor(vars(trials)[name][rows], dtype=torch.float32) for name in names
         )
         weight, spread = self(clues)
-        return surprise(equation_1(weight, symbolic, neural).log(), spread, *outcome).mean()
+        missed = surprise(equation_1(weight, symbolic, neural).log(), spread, *outcome)
+        return torch.mean(missed + _PULL_TO_EVEN * (weight - 0.5).square())
 
 
 def equation_1(symbolic_weight: Tensor, symbolic: Tensor, neural: Tensor) -> Tensor:
@@ -64,10 +70,11 @@ class Fusion:
         self.net, self._record, self._mode = net, record, settings.mode
 
     def learn(self, trials: Trials) -> None:
+        """Only the weight is tuned. Four weeks of trials made the spread worse on real series."""
         if self._mode == "learned" and len(trials):
-            with repeatable(0):
+            with on_threads():
                 for _ in range(_STEPS):
-                    nudge(list(self.net.parameters()), self.net.loss(trials), _RATE)
+                    nudge(list(self.net.leaning.parameters()), self.net.loss(trials), _RATE)
 
     def fuse(
         self,
@@ -99,7 +106,7 @@ class Fusion:
 
 
 def pretrained_confidence(weights: str) -> ConfidenceNet:
-    with repeatable(0):
+    with seeded(0):
         net = ConfidenceNet()
     net.load_state_dict(pretrained(weights, "confidence"))
     return net

@@ -1,5 +1,7 @@
 """The neural pathway at one origin."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 
@@ -7,7 +9,7 @@ from pabm.arrays import Floats
 from pabm.domains.ledger import LOOKBACK, Ledger
 from pabm.domains.spec import Domain
 from pabm.errors import InputError
-from pabm.learning import pretrained, repeatable
+from pabm.learning import on_threads, pretrained, seeded
 from pabm.neural.features import LEADS, Examples, build_rows, examples_of
 from pabm.neural.network import COMPACT_WIDTH, Batch, HazardNet
 from pabm.neural.training import (
@@ -31,7 +33,7 @@ class NeuralPathway:
         self._domain, self._settings, self._graph = domain, settings, graph
         self._recipe = PAPER_RECIPES[weights] if settings.neural.size == "paper" else None
         self._device = choose_device(settings.device, worthwhile=self._recipe is not None)
-        with repeatable(settings.seed):
+        with seeded(settings.seed):
             self.net = (
                 HazardNet(PAPER_WIDTH, self._recipe.memory_width)
                 if self._recipe
@@ -60,15 +62,12 @@ class NeuralPathway:
         )
         if not examples.expected.any():
             return
-        lesson, steps = (
-            Lesson.of(examples, self._graph_for(ledger)[examples.rows.cluster.tolist()]),
-            self._settings.neural.steps,
-        )
-        with repeatable(self._settings.seed, None if self._recipe else 1):
+        lesson = Lesson.of(examples, self._graph_for(ledger)[examples.rows.cluster.tolist()])
+        steps = self._settings.neural.steps
+        with on_threads(None if self._recipe else 1):
             if self._recipe:
-                train_as_paper(
-                    self.net, lesson, self._recipe, self._recipe.epochs if steps is None else steps, progress
-                )
+                recipe = self._recipe if steps is None else replace(self._recipe, epochs=steps)
+                train_as_paper(self.net, lesson, recipe, self._settings.seed, progress)
             else:
                 fine_tune(self.net, lesson, FINE_TUNING_STEPS if steps is None else steps, progress)
 
@@ -89,7 +88,7 @@ def predict(net: HazardNet, domain: Domain, ledger: Ledger, graph: torch.Tensor)
     logs = np.zeros((LEADS, *ledger.events.shape[1:]))
     uncertainty = np.full_like(logs, _UNCERTAINTY_WITHOUT_EVIDENCE)
     if len(rows.cluster):
-        with repeatable(0), torch.no_grad():
+        with on_threads(), torch.no_grad():
             outputs = net(Batch.of(rows, graph[rows.cluster.tolist()]))
         for table, output in zip((logs, uncertainty), outputs, strict=True):
             table[:, rows.cluster, rows.transition] = output.cpu().numpy().T

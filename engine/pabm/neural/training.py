@@ -71,8 +71,9 @@ def fine_tune(net: HazardNet, lesson: Lesson, steps: int, progress: Progress) ->
         nudge(tuned, lesson.loss(net), _FINE_TUNING_RATE)
 
 
-def train_as_paper(net: HazardNet, lesson: Lesson, recipe: Recipe, epochs: int, progress: Progress) -> None:
+def train_as_paper(net: HazardNet, lesson: Lesson, recipe: Recipe, seed: int, progress: Progress) -> None:
     """Stops early on the latest fifth of the examples, and keeps the weights that did best there."""
+    epochs, shuffling = recipe.epochs, torch.Generator().manual_seed(seed)
     split = max(len(lesson) * 4 // 5, 1)
     held_out = lesson.take(torch.arange(min(split, len(lesson) - 1), len(lesson)))
     optimiser = torch.optim.AdamW(net.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay)
@@ -80,7 +81,7 @@ def train_as_paper(net: HazardNet, lesson: Lesson, recipe: Recipe, epochs: int, 
     cosine = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, max(epochs, 1))
     best_loss, best_epoch, best = float("inf"), 0, copy.deepcopy(net.state_dict())
     for epoch in range(epochs):
-        for rows in torch.split(torch.randperm(split), recipe.batch_size):
+        for rows in torch.split(torch.randperm(split, generator=shuffling), recipe.batch_size):
             progress.report(f"Training the paper's net, epoch {epoch + 1} of at most {epochs}")
             descend(optimiser, lesson.take(rows).loss(net))
         with torch.no_grad():

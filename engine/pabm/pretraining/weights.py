@@ -6,7 +6,7 @@ import numpy as np
 
 from pabm.errors import InputError
 from pabm.files import atomic_path
-from pabm.learning import repeatable, stored_weights
+from pabm.learning import on_threads, seeded, stored_weights
 from pabm.pretraining.confidence import pretrain_confidence
 from pabm.pretraining.net import pretrain_net
 from pabm.pretraining.outbreaks import followed_outbreak, reported_outbreak
@@ -31,7 +31,7 @@ def pretrain(name: str, folder: Path, runs: int, seed: int, progress: Progress) 
     if name not in SIMULATORS:
         raise InputError(f"There are no weights named {name!r}. Choose from {', '.join(SIMULATORS)}.")
     rng, target = np.random.default_rng(seed), folder / f"{name}.safetensors"
-    with repeatable(seed):
+    with seeded(seed), on_threads():
         net = pretrain_net([SIMULATORS[name](rng) for _ in range(runs)], runs, rng, progress)
         unseen = [SIMULATORS[name](rng) for _ in range(min(runs, _RUNS_FOR_CONFIDENCE))]
         confidence = pretrain_confidence(unseen, net, max(2 * len(unseen), 20), rng, progress)

@@ -11,7 +11,7 @@ from pabm.evaluation.baselines import networks
 from pabm.evaluation.baselines.features import Features, Inputs
 from pabm.evaluation.baselines.rollout import Morning, past_mornings
 from pabm.evaluation.panel import Panel
-from pabm.learning import descend, repeatable
+from pabm.learning import descend, on_threads, seeded
 from pabm.progress import Progress
 
 _NETWORKS: dict[str, type[networks.Network]] = {
@@ -34,7 +34,7 @@ class LearnedModel:
         self._network, self._features, self._memory = network, features, None
 
     def hazards(self, morning: Morning) -> Floats:
-        with repeatable(0), torch.no_grad():
+        with on_threads(), torch.no_grad():
             chances, self._memory = self._network(self._features([morning]), self._memory)
         hazards: Floats = chances[0].numpy()
         return hazards
@@ -44,8 +44,9 @@ def train(name: str, panel: Panel, seed: int, progress: Progress) -> LearnedMode
     """By the likelihood of each agent's days, recent ones first, until held-out days stop gaining."""
     features = Features(panel, _NETWORKS[name].reads_rules)
     inputs = features(list(past_mornings(panel)))
-    with repeatable(seed):
+    with seeded(seed):
         network = _NETWORKS[name](panel, inputs)
+    with on_threads():
         _fit(network, inputs, panel, progress)
     return LearnedModel(network, features)
 
