@@ -98,7 +98,7 @@ class Fusion:
             "lead": np.log(min(lead, 14)) / 2,
         }.items():
             clues[..., _CLUE[name]] = clue
-        with torch.no_grad():
+        with on_threads(), torch.no_grad():
             weight, spread = (
                 output.double().numpy() for output in self.net(torch.from_numpy(clues), self._mode)
             )

@@ -1,6 +1,6 @@
 """The compiled inner loops: neighbour pressure, base probabilities and the competing-risk draw.
 
-They take agents a block at a time, in short passes without branches that the compiler turns into vector code.
+They take agents a block at a time, mostly in short passes without branches, which compile to vector code.
 """
 
 from typing import NamedTuple
@@ -143,29 +143,39 @@ def survey(
         low = (first_block + block) * BLOCK
         span = slice(low, low + BLOCK)
         states, entered, group = agents.states[span], agents.entered[span], rules.group[span]
-        totals, values, days = total[span], scratch.values[: len(states)], scratch.flags
+        totals, values, counts = total[span], scratch.values[: len(states)], census[block]
         for i in range(len(states)):
-            totals[i], days[i] = 0, _memory_index(day, entered[i], rules.stays[0])
-        counts = census[block]
-        for i in range(len(states)):
+            totals[i] = 0
             counts[group[i], states[i]] += 1
+        picked, picked_state = scratch.picked[:0], -1
         for transition, source in enumerate(rules.source):
             channel, stays = rules.channel[transition], rules.stays[transition]
-            if channel < 0:
-                for i in range(len(states)):
-                    values[i] = stays[days[i]]
-            else:
+            # Row 0 is all ones, so its first block serves every block and stays in the cache.
+            row = rules.risk_row[transition]
+            risk, by_group = rules.risk[row, low if row else 0 :], sums[block, :, transition]
+            if channel >= 0:
                 per_step, ambient = _exposure_terms(rules, agents, gains, channel)
                 pressure = agents.pressure[channel, span]
                 for i in range(len(states)):
-                    values[i] = per_step * np.float32(pressure[i]) + ambient
-            # Row 0 is all ones, so its first block serves every block and stays in the cache.
-            row = rules.risk_row[transition]
-            risk = rules.risk[row, low if row else 0 :]
-            for i in range(len(states)):
-                values[i] = min(values[i] * risk[i], np.float32(1)) * np.float32(states[i] == source)
-                totals[i] += values[i]
-            _sum_by_group(values, group, sums[block, :, transition])
+                    exposure = per_step * np.float32(pressure[i]) + ambient
+                    values[i] = min(exposure * risk[i], np.float32(1)) * np.float32(states[i] == source)
+                    totals[i] += values[i]
+                _sum_by_group(values, group, by_group)
+                continue
+            if source != picked_state:
+                picked, picked_state = _in_state(states, source, scratch), source
+            for i in picked:
+                value = min(stays[_memory_index(day, entered[i], stays)] * risk[i], np.float32(1))
+                totals[i] += value
+                by_group[group[i]] += value
+
+
+@inlined
+def _in_state(states: Ints, state: int, scratch: Scratch) -> Ints:
+    flags, wanted = scratch.flags, np.uint8(state)
+    for i in range(len(states)):
+        flags[i] = states[i] == wanted
+    return scratch.picked[: _pick_flagged(scratch, len(states))]
 
 
 @inlined

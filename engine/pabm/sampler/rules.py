@@ -64,7 +64,7 @@ def new_scratch(transitions: int) -> Scratch:
     return Scratch(
         np.zeros(BLOCK, np.float32),
         np.zeros(padded, np.uint8),
-        np.zeros(padded, np.int64),
+        np.zeros(padded, np.uint32),
         np.zeros(transitions),
     )
 
