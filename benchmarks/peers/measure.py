@@ -1,5 +1,6 @@
 """Times one engine in this process: `measure.py ENGINE CASE...`, with cases and timings as JSON."""
 
+import gc
 import json
 import sys
 from dataclasses import asdict, replace
@@ -14,6 +15,9 @@ def main() -> None:
     # Imports and compilation are paid once by any engine, and are timed for none.
     run(replace(cases[0], agents=300, replicates=min(cases[0].replicates, 2), days=20), edges_of(300))
     for case in cases:
+        # Otherwise a sweep of all that was imported may fall in any case's stepping.
+        gc.collect()
+        gc.freeze()
         print("timing", json.dumps(asdict(run(case, edges_of(case.agents)))), flush=True)
 
 
