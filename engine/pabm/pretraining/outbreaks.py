@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import expit
 
-from pabm.arrays import Floats
+from pabm.arrays import Floats, Ints
 from pabm.domains.epidemic import EPIDEMIC
 from pabm.domains.epidemic.measurement import ReportModel
 from pabm.domains.kit import HISTORIES
@@ -79,7 +79,7 @@ def reported_outbreak(rng: np.random.Generator) -> World:
         rng, 1, 0.3, 0.9
     )
     counts = rng.poisson(np.convolve(infections, delay)[39 : 39 + DAYS] * np.exp(reporting.clip(-4, 3)))
-    series, weekly = as_published(rng, counts, total=True)
+    series, weekly = as_published(rng, _with_backlogs(rng, counts), total=True)
     usual = rng.random() < 0.8
     confirming = exit_probabilities(5 if usual else rng.uniform(2.5, 12), 4)
     infectious = survival(exit_probabilities(6 if usual else rng.uniform(3, 10), 4))
@@ -89,6 +89,16 @@ def reported_outbreak(rng: np.random.Generator) -> World:
         return lambda day: with_signals(model.ledger(series.iloc[: day + 1], 0, 5, 5), signals, day)
 
     return World(EPIDEMIC, kit_of(EPIDEMIC).memory, fit, events)
+
+
+def _with_backlogs(rng: np.random.Generator, counts: Ints) -> Ints:
+    """Some days' reports come a day late, and some days bring a batch of old cases."""
+    counts, untidiness = counts.copy(), rng.choice([0, log_uniform(rng, 1, 10)])
+    for day in rng.integers(DAYS - 1, size=rng.poisson(untidiness)):
+        counts[day : day + 2] += np.array([-1, 1]) * rng.binomial(counts[day], rng.uniform(0.4, 1))
+    for day in rng.integers(DAYS, size=rng.poisson(untidiness / 4)):
+        counts[day] *= log_uniform(rng, 1.5, 5)
+    return counts
 
 
 def followed_outbreak(rng: np.random.Generator) -> World:

@@ -21,7 +21,7 @@ SIMULATORS = {
 }
 
 
-RUNS = {"histories": 3_000, "reports": 3_000, "attention": 3_000, "finance": 500}
+RUNS = {"histories": 3_000, "reports": 9_000, "attention": 9_000, "finance": 500}
 """Simulated runs behind each shipped net."""
 _RUNS_FOR_CONFIDENCE = 750
 

@@ -11,7 +11,7 @@ from pabm.domains.kit import Effect, Kit, Memory
 from pabm.domains.tools import change, named, rounded, transition_reading
 
 _BURST = 1.6
-_FADING_PER_DAY = 0.12
+_RAISED, _FADING_PER_DAY = 1.2, 0.2
 
 
 def _over_usual(context: ClusterContext) -> list[float]:
@@ -57,12 +57,12 @@ def detect_fatigue_onset(context: ClusterContext) -> Reading:
 
 def _novelty_wears_off(context: ClusterContext) -> list[Effect]:
     level = context.tracks["U->I"].level
-    if _over_usual(context)[-1] < _BURST or level <= 1:
+    if _over_usual(context)[-1] < _RAISED or level <= 1:
         return []
     fading = (1 - _FADING_PER_DAY) ** context.lead - 1
     lasting = context.tracks["U->I"].persistence ** context.lead
     return [
-        Effect("U->I", fading * lasting * math.log(level), "a burst's novelty wears off, and people tire")
+        Effect("U->I", fading * lasting * math.log(level), "the rise's novelty wears off, and people tire")
     ]
 
 
@@ -101,7 +101,7 @@ ATTENTION_KIT = Kit(
     attributes=("age", "topic_affinity", "activity"),
     memory=Memory(
         "attention",
-        half_life=2,
+        half_life=3.5,
         persistence=0.98,
         trend=0.0,
         doubt_growth=0.08,
