@@ -3,13 +3,15 @@ import shutil
 import sys
 from pathlib import Path
 
-from PyInstaller.utils.hooks import copy_metadata
+from PyInstaller.utils.hooks import collect_data_files, copy_metadata
 
 here = Path(SPECPATH)
 root = here.parent
 sources = [root / name for name in ("cli", "datasets", "engine", "resources", "studio")]
 
 modules, datas = [], copy_metadata("physicsagent-abm")
+# Without this table, SciPy only prints a complaint, and every replicate gets the same shock.
+datas += collect_data_files("scipy.stats", includes=["_sobol_direction_numbers.npz"])
 for source in sources:
     for path in source.rglob("*.*"):
         inside = path.relative_to(source)

@@ -37,9 +37,12 @@ def self_test() -> None:
         for step, outputs in _STEPS.items():
             program, *arguments = step.split()
             command = [Path(sys.executable).with_stem(program), *arguments]
-            status = subprocess.call(command, cwd=home, env=environment)
+            done = subprocess.run(command, cwd=home, env=environment, stderr=subprocess.PIPE, check=False)
             missing = [name for name in outputs if not Path(home, name).is_file()]
-            if status or missing:
-                sys.exit(f"FAILED: {step} (status {status}; missing: {', '.join(missing) or 'nothing'})")
+            # A library that misses a file of its own may print the error and carry on with wrong numbers.
+            if done.returncode or missing or b"Traceback" in done.stderr:
+                sys.stderr.buffer.write(done.stderr)
+                absent = ", ".join(missing) or "nothing"
+                sys.exit(f"FAILED: {step} (status {done.returncode}; missing: {absent})")
             print(f"ok: {step}", flush=True)
     print("The self-test passed.")
