@@ -13,6 +13,8 @@ from pabm.sampler.draws import compiled, inlined, stream, uniform, vectorised
 
 BLOCK = 4_096
 """Sums are kept per block of agents, so that they do not depend on how threads share the blocks."""
+_GRAINS = np.float32(2.0**52 / BLOCK)
+"""Per unit of probability: as many as a double can add up over a block without rounding."""
 
 
 class Rules(NamedTuple):
@@ -126,7 +128,7 @@ def _memory_index(day: int, entered: int, stays: Floats) -> np.uint32:
     return np.uint32(max(min(np.int32(day - 1) - np.int32(entered), np.int32(len(stays) - 1)), np.int32(0)))
 
 
-@vectorised
+@compiled
 def survey(
     rules: Rules,
     agents: Agents,
@@ -178,13 +180,16 @@ def _in_state(states: Ints, state: int, scratch: Scratch) -> Ints:
     return scratch.picked[: _pick_flagged(scratch, len(states))]
 
 
-@inlined
+@vectorised
 def _sum_by_group(values: Floats, group: Ints, sums: Floats) -> None:
+    """Adds whole numbers of grains, which is exact, since the order of terms varies between compilations."""
+    for i in range(len(values)):
+        values[i] = np.rint(values[i] * _GRAINS)
     for g in range(len(sums)):
-        in_group, wanted = np.float32(0), np.uint16(g)
+        in_group, wanted = 0.0, np.uint16(g)
         for i in range(len(values)):
-            in_group += values[i] * np.float32(group[i] == wanted)
-        sums[g] = in_group
+            in_group += np.float64(values[i] * np.float32(group[i] == wanted))
+        sums[g] = in_group / _GRAINS
 
 
 @inlined
