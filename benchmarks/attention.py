@@ -19,9 +19,10 @@ from pabm import Dataset, Event, Run, Simulation, load_settings
 from pabm.arrays import Floats
 from pabm.evaluation.baselines.flat import flat_quantiles
 from pabm.evaluation.metrics import covers, interval_score
+from pabm.simulation.own_series import pooled_views
 from pabm.simulation.records import QUANTILES
 
-HISTORY, HORIZON, LOOKBACK = 392, 7, 28
+HISTORY, HORIZON, LOOKBACK, YOUNG = 392, 7, 28, 56
 ORIGINS = range(HISTORY - 1, HISTORY + LOOKBACK - 1, HORIZON)
 FIRST_SCORED = {"massviews-tool.csv": "2020-01-01", "pageviews-tool.csv": "2024-12-01"}
 """The days before these served in choosing the calendar's constants."""
@@ -55,6 +56,11 @@ def ours(dataset: Dataset, *overrides: str) -> Floats:
         return np.log1p([forecast.quantiles["signal"] for forecast in simulation.run.forecasts])
 
 
+def four_weeks(dataset: Dataset, piece: pd.Series) -> Floats:
+    last = piece.index[ORIGINS[-1]]
+    return ours(dataset, f"days={len(piece)}", f"free_from={last}", f"max_origins={len(ORIGINS) - 1}")
+
+
 def chronos(python: Path, pieces: list[pd.Series]) -> Floats:
     """[pieces, origins, horizon, quantiles]"""
     days = np.arange(HISTORY + LOOKBACK)
@@ -83,16 +89,29 @@ def articles(folder: Path, python: Path) -> None:
         "| Stretches | Number | Ours | Its `coverage90` | Chronos-2 | Its `coverage90` |\n" + "|---" * 6 + "|"
     )
     for group, pieces in stretches(folder).items():
-        grid = (f"days={HISTORY + LOOKBACK}", "free_from={}", f"max_origins={len(ORIGINS) - 1}")
-        own = [
-            ours(stretch_dataset("attention", p), *(g.format(p.index[ORIGINS[-1]]) for g in grid))
-            for p in pieces
-        ]
+        own = [four_weeks(stretch_dataset("attention", piece), piece) for piece in pieces]
         cells = [group, str(len(pieces))]
         for forecasts in (own, chronos(python, pieces)):
             relative, covered = np.array([scored(*pair) for pair in zip(pieces, forecasts, strict=True)]).T
             cells += [f"{np.exp(np.log(relative).mean()):.3f}", f"{covered.mean():.1%}"]
         print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def related(folder: Path) -> None:
+    """Each stretch with only eight weeks of its own, alone and beside the others of its file."""
+    tables = {name: pd.read_csv(folder / name, index_col=0) for name in FIRST_SCORED}
+    tables = {name: table.T if name.startswith("mass") else table for name, table in tables.items()}
+    scores = []
+    for piece in stretches(folder)["Any"]:
+        table = next(t for t in tables.values() if piece.name in t and piece.index[0] in t.index)
+        others = pooled_views(table.drop(columns=piece.name).loc[piece.index].to_numpy(float).T)
+        dataset = stretch_dataset("attention", piece)
+        alone = dataset.observed.assign(value=dataset.observed["value"].iloc[HISTORY - YOUNG :])
+        for observed in (alone, alone.assign(related=others)):
+            young = replace(dataset, observed=observed, stored_observations=None)
+            scores.append(scored(piece, four_weeks(young, piece))[0])
+    without, beside = np.exp(np.log(scores).reshape(-1, 2).mean(axis=0))
+    print(f"With {YOUNG} days of its own: {without:.3f} alone, and {beside:.3f} beside the other articles.")
 
 
 def games(folder: Path) -> None:
@@ -121,7 +140,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--chronos", type=Path, help="left out, only the games are scored")
+    parser.add_argument("--related", action="store_true", help="also score what other articles add")
     given = parser.parse_args()
     games(given.folder)
+    if given.related:
+        related(given.folder)
     if given.chronos:
         articles(given.folder, given.chronos)

@@ -16,6 +16,18 @@ _FEW_EVENTS = 5
 _GENERATOR = threading.RLock()
 
 
+class MemberLinear(torch.nn.Module):
+    """One linear layer for each member of an ensemble."""
+
+    def __init__(self, members: int, inputs: int, outputs: int, gain: float = 1.0) -> None:
+        super().__init__()
+        self.weight = torch.nn.Parameter(torch.randn(members, inputs, outputs) * gain / inputs**0.5)
+        self.bias = torch.nn.Parameter(torch.zeros(members, 1, outputs))
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return torch.baddbmm(self.bias, inputs, self.weight)
+
+
 def negative_log_likelihood(
     log_multiplier: Tensor, spread: Tensor, events: Tensor, expected: Tensor, noise: Tensor
 ) -> Tensor:

@@ -14,7 +14,7 @@ from pabm.settings.engine import FusionSettings
 
 _WIDTH = 24
 _STEPS, _RATE = 5, 0.05
-_PULL_TO_EVEN = 0.15
+EVEN, _PULL_TO_USUAL = 0.5, 0.15
 """Where the evidence hardly tells the pathways apart, their plain average is the safest forecast."""
 _NO_ADVANTAGE = 0.5
 FIXED_WEIGHTS = {"average": 0.5, "symbolic": 1.0, "neural": 0.0}
@@ -51,14 +51,16 @@ class ConfidenceNet(nn.Module):
         variance = variance + weight * (1 - weight) * features[..., _FEATURE["disagreement"]] ** 2
         return weight, variance.sqrt() * widening.clamp(-1.5, 1.5).exp()
 
-    def loss(self, predictions: PastPredictions, rows: slice | Ints = slice(None)) -> Tensor:
+    def loss(
+        self, predictions: PastPredictions, rows: slice | Ints = slice(None), usual: float = EVEN
+    ) -> Tensor:
         names = ("features", "symbolic", "neural", "events", "expected", "noise")
         features, symbolic, neural, *outcome = (
             torch.tensor(vars(predictions)[name][rows], dtype=torch.float32) for name in names
         )
         weight, spread = self(features)
         missed = negative_log_likelihood(equation_1(weight, symbolic, neural).log(), spread, *outcome)
-        return torch.mean(missed + _PULL_TO_EVEN * (weight - 0.5).square())
+        return torch.mean(missed + _PULL_TO_USUAL * (weight - usual).square())
 
 
 def equation_1(symbolic_weight: Tensor, symbolic: Tensor, neural: Tensor) -> Tensor:
@@ -72,12 +74,14 @@ class Fusion:
     def __init__(self, net: ConfidenceNet, record: TrackRecord, settings: FusionSettings) -> None:
         self.net, self._record, self._mode = net, record, settings.mode
 
-    def learn(self, predictions: PastPredictions) -> None:
+    def learn(self, predictions: PastPredictions, usual: float = EVEN) -> None:
         """Only the weight is tuned. Four weeks of trials made the spread worse on real series."""
         if self._mode == "learned" and len(predictions):
             with on_threads():
                 for _ in range(_STEPS):
-                    gradient_step(list(self.net.leaning.parameters()), self.net.loss(predictions), _RATE)
+                    gradient_step(
+                        list(self.net.leaning.parameters()), self.net.loss(predictions, usual=usual), _RATE
+                    )
 
     def fuse(
         self,

@@ -88,12 +88,14 @@ class TrackRecord:
 
 @dataclass(frozen=True, eq=False)
 class HazardOutlook:
-    """The hazard net's answer at an origin, and the confidence network as it was tuned there."""
+    """A net's answer at an origin, and the confidence network as it was tuned there."""
 
     multipliers: Floats  # [leads, clusters, transitions]; later days keep the last
     uncertainty: Floats  # the same, of their logs
     record: TrackRecord
     confidence: dict[str, Floats]
+    errors: Floats | None = None
+    """[leads, ERROR_LEVELS] quantiles of the log interested share about its median, from the views net."""
 
 
 @dataclass(frozen=True, eq=False)

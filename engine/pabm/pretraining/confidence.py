@@ -7,18 +7,22 @@ import numpy as np
 import torch
 
 from pabm.arrays import Floats
+from pabm.domains.attention.measurement import AttentionModel
 from pabm.domains.dwell import prior_dwell
 from pabm.domains.ledger import Ledger
-from pabm.fusion.confidence import ConfidenceNet, Fusion
+from pabm.fusion.confidence import EVEN, ConfidenceNet, Fusion
 from pabm.fusion.records import PastPredictions
 from pabm.fusion.track_record import track_record, try_predictions
 from pabm.learning import descend
 from pabm.neural.network import HazardNet
 from pabm.neural.pathway import predict
+from pabm.neural.views.network import ViewsNet
+from pabm.neural.views.pathway import RULES_WEIGHT, forecast_views
 from pabm.pretraining.world import DATES, DAYS, World
 from pabm.progress import Progress
 from pabm.sampler.mechanism import Mechanism
 from pabm.settings.engine import FusionSettings, SymbolicSettings
+from pabm.settings.model import Settings
 from pabm.simulation.contexts import Contexts
 from pabm.symbolic.events import novelty
 from pabm.symbolic.rules import RuleReasoner
@@ -31,24 +35,28 @@ _REASONERS = {"rules": 0.7, "random": 0.12, "stuck": 0.08, "informed": 0.1}
 
 
 def pretrain_confidence(
-    worlds: Sequence[World], net: HazardNet, steps: int, rng: np.random.Generator, progress: Progress
+    worlds: Sequence[World],
+    net: HazardNet | ViewsNet,
+    steps: int,
+    rng: np.random.Generator,
+    progress: Progress,
 ) -> ConfidenceNet:
     confidence, parts = ConfidenceNet(), []
     for number, world in enumerate(worlds):
         progress.report("Forecasting simulated runs", number / len(worlds))
         parts.append(_chain(world, net, confidence, rng))
-    past = PastPredictions.joined(parts)
+    past, usual = PastPredictions.joined(parts), RULES_WEIGHT if isinstance(net, ViewsNet) else EVEN
     optimiser = torch.optim.AdamW(confidence.parameters(), weight_decay=0.02)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 1e-2, total_steps=steps, pct_start=0.1)
     for step in range(steps):
         progress.report("Training the confidence network", step / steps)
-        descend(optimiser, confidence.loss(past, rng.integers(len(past), size=_BATCH)))
+        descend(optimiser, confidence.loss(past, rng.integers(len(past), size=_BATCH), usual))
         schedule.step()
     return confidence
 
 
 def _chain(
-    world: World, net: HazardNet, confidence: ConfidenceNet, rng: np.random.Generator
+    world: World, net: HazardNet | ViewsNet, confidence: ConfidenceNet, rng: np.random.Generator
 ) -> PastPredictions:
     """Weekly origins, each judged by the days after it, as in a real run."""
     domain, past = world.domain, PastPredictions.joined([])
@@ -64,7 +72,7 @@ def _chain(
         ledger_up_to = world.fit(origin)
         ledger, outcomes = ledger_up_to(origin), ledger_up_to(origin + 7).last(7)
         clusters = ledger.events.shape[1]
-        neural = predict(net, domain, ledger, torch.tensor(world.graph_of(np.arange(clusters))).float())
+        neural = _asked(net, world, origin, ledger)
         # Real data is never quite like the simulations, so the net is made somewhat worse than it is here.
         neural = (
             neural[0] * np.exp(_UNFAMILIARITY * neural[1] * rng.standard_normal(neural[1].shape[1:])),
@@ -94,6 +102,16 @@ def _chain(
             predictions.append(fusion.fuse(base, *pathways, novelty(domain, contexts[0].events), lead))
         past = PastPredictions.joined([past, try_predictions(predictions, outcomes, origin + 7)])
     return past
+
+
+def _asked(net: HazardNet | ViewsNet, world: World, origin: int, ledger: Ledger) -> tuple[Floats, Floats]:
+    if isinstance(net, HazardNet):
+        graph = world.graph_of(np.arange(ledger.events.shape[1]))
+        return predict(net, world.domain, ledger, torch.tensor(graph).float())
+    assert world.observed is not None
+    observed = world.observed[: DATES[origin]]
+    said = forecast_views(net, AttentionModel.fit(observed, (), Settings(), False), observed)
+    return said.multipliers[:, None], said.uncertainty[:, None]
 
 
 def _as_told_by(

@@ -18,6 +18,7 @@ from pabm.domains.plugins import plugin_of
 from pabm.domains.series import WEEK
 from pabm.domains.spec import Domain
 from pabm.evidence.signal import dwell_and_spread
+from pabm.pretraining.articles import simulated_article
 from pabm.pretraining.world import (
     DATES,
     DAYS,
@@ -59,6 +60,16 @@ def attention_series(rng: np.random.Generator) -> World:
     series, weekly = as_published(rng, rng.poisson(level * np.exp(logs) * (1 + bursts)), total=False)
     news = {"news": rng.poisson(5 * (1 + bursts)).astype(float)} if rng.random() < 0.1 else {}
     return _world(ATTENTION, series.to_frame("value"), weekly, news, tuple(events))
+
+
+def daily_attention(rng: np.random.Generator) -> World:
+    """An article with all its history, or a short series that may have events."""
+    if rng.random() < 0.6:
+        views = np.expm1(simulated_article(rng, DATES[-1].date()).logs).round()
+        observed = pd.DataFrame({"value": views}, pd.date_range(end=DATES[-1], periods=len(views)))
+        return _world(ATTENTION, observed, False, {}, ())
+    world = attention_series(rng)
+    return daily_attention(rng) if world.fit(DAYS - 1)(DAYS - 1).weekly else world
 
 
 def _burst(rng: np.random.Generator, age: Floats, height: float) -> Floats:
@@ -134,4 +145,4 @@ def _world(
             model.ledger(observed.iloc[: history + day + 1], base_flows), signals, day
         )
 
-    return World(domain, smoothing or plugin.smoothing, fit, events)
+    return World(domain, smoothing or plugin.smoothing, fit, events, observed=observed)

@@ -28,6 +28,8 @@ class World:
     events: tuple[Event, ...] = ()
     graph: Floats | None = None
     """[clusters, GRAPH_WIDTH] where its agents are on a network."""
+    observed: pd.DataFrame | None = None
+    """Of a signal, up to the last of `DATES`."""
 
     def graph_of(self, clusters: Ints) -> Floats:
         return np.zeros((len(clusters), GRAPH_WIDTH)) if self.graph is None else self.graph[clusters]

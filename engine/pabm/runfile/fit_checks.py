@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pabm.domains.attention.measurement import AttentionModel
+from pabm.domains.attention.measurement import ERROR_LEVELS, AttentionModel
 from pabm.domains.attention.precedents import LAGS
 from pabm.domains.dwell import MEMORY_DAYS
 from pabm.domains.epidemic import EPIDEMIC
@@ -60,6 +60,9 @@ def check_fit(what: str, fit: Fit, run: Run, clusters: int) -> None:
     if isinstance(fit.outlook, HazardOutlook):
         for table in (fit.outlook.multipliers, fit.outlook.uncertainty):
             numbers(what, table, len(fit.outlook.multipliers) or -1, clusters, transitions)
+        if fit.outlook.errors is not None:
+            require(isinstance(fit.signal, AttentionModel) and fit.shares is not None, what)
+            numbers(what, fit.outlook.errors, len(fit.outlook.multipliers), len(ERROR_LEVELS), low=-np.inf)
     require(fit.outbreak is not None or not (fit.streams or isinstance(fit.outlook, GrowthOutlook)), what)
     if fit.outbreak is not None:
         _check_outbreak(what, fit, len(run.dataset.place_ids))

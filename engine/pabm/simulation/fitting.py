@@ -107,12 +107,7 @@ class Fitter:
         recorded = run.origin_on(day)
         predictions = recorded.predictions if recorded else self._try_predictions(day)
         earlier = [record.predictions for record in run.origins if day - LOOKBACK < record.day < day]
-        known = (
-            run.dataset.domain,
-            self._graph_on(day),
-            PastPredictions.joined([*earlier, predictions]),
-            run.settings,
-        )
+        known = (self.estimator(day), self._graph_on(day), PastPredictions.joined([*earlier, predictions]))
         fit, weights = with_hazard_outlook(fitted.fit, *known, tune, self._progress)
         return Fitted(fit, replace(fitted.origin, predictions=predictions), weights)
 

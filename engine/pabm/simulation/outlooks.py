@@ -4,27 +4,29 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import torch
 
 from pabm.arrays import Floats
+from pabm.domains.attention.measurement import AttentionModel
 from pabm.domains.dwell import MEMORY_DAYS
 from pabm.domains.epidemic.incidence import FEWEST_A_DAY, force_of_infection, mean_days, through
 from pabm.domains.epidemic.natural_history import EXPOSURE
 from pabm.domains.series import WEEK
-from pabm.domains.spec import Domain
+from pabm.evidence.estimator import Estimator, complete_rows
 from pabm.evidence.fit import Fit
 from pabm.evidence.places import place_clusters
 from pabm.evidence.reports import ReportEstimator
-from pabm.fusion.confidence import Fusion, confidence_net
+from pabm.fusion.confidence import EVEN, Fusion, confidence_net
 from pabm.fusion.records import GrowthOutlook, HazardOutlook, PastPredictions
 from pabm.fusion.track_record import track_record
 from pabm.learning import pretrained, stored_weights
 from pabm.neural.growth.features import SIGNALS, CountSeries
 from pabm.neural.growth.pathway import GrowthForecast, forecast_growth
 from pabm.neural.pathway import NeuralPathway
+from pabm.neural.views.pathway import RULES_WEIGHT, forecast_views, shipped_views_net, tune_views, view_series
 from pabm.progress import Progress
 from pabm.sampler.start import OutbreakStart
 from pabm.sampler.strata import Strata
-from pabm.settings.model import Settings
 from pabm.simulation.steering import Steering
 
 REACH = (WEEK, 5 * WEEK)
@@ -38,25 +40,37 @@ _CERTAIN_DAYS_BACK = 14
 
 def with_hazard_outlook(
     fit: Fit,
-    domain: Domain,
+    estimator: Estimator,
     graph: Floats,
     predictions: PastPredictions,
-    settings: Settings,
     tune: bool,
     progress: Progress,
 ) -> tuple[Fit, bytes]:
     """The fit with its outlook, and the weights behind that. `graph` is [clusters, GRAPH_WIDTH]."""
-    neural = NeuralPathway(domain, fit.smoothing.weights, graph, settings)
+    domain, settings, model = estimator.view.domain, estimator.settings, fit.signal
+    by_views = isinstance(model, AttentionModel) and not model.weekly and settings.neural.size != "paper"
+    weights = pretrained("views" if by_views else fit.smoothing.weights, "confidence")
     record = track_record(predictions, fit.day, len(graph), len(domain.transitions))
-    fusion = Fusion(confidence_net(pretrained(fit.smoothing.weights, "confidence")), record, settings.fusion)
+    fusion = Fusion(confidence_net(weights), record, settings.fusion)
     if tune:
-        neural.fit(fit.ledger, progress)
-        fusion.learn(predictions)
+        fusion.learn(predictions, RULES_WEIGHT if by_views else EVEN)
     confidence = {name: values.numpy() for name, values in fusion.net.state_dict().items()}
-    outlook = HazardOutlook(*neural.predict(fit.ledger), record, confidence)
-    return replace(fit, outlook=outlook), stored_weights(
-        net=neural.net, confidence=fusion.net
-    ) if tune else b""
+    net: torch.nn.Module
+    if by_views:
+        assert isinstance(model, AttentionModel)
+        net, observed = shipped_views_net(), complete_rows(estimator.view, estimator.first_day)
+        if tune and settings.neural.steps:
+            tune_views(net, view_series(model, observed), settings.neural.steps, progress)
+        said = forecast_views(net, model, observed)
+        tables = (np.repeat(table[:, None], len(graph), 1) for table in (said.multipliers, said.uncertainty))
+        errors = None if settings.fusion.mode == "symbolic" else said.errors
+        outlook = HazardOutlook(next(tables), next(tables), record, confidence, errors)
+    else:
+        neural = NeuralPathway(domain, fit.smoothing.weights, graph, settings)
+        if tune:
+            neural.fit(fit.ledger, progress)
+        net, outlook = neural.net, HazardOutlook(*neural.predict(fit.ledger), record, confidence)
+    return replace(fit, outlook=outlook), stored_weights(net=net, confidence=fusion.net) if tune else b""
 
 
 def neural_growth(

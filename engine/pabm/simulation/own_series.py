@@ -4,9 +4,11 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from pabm.arrays import Floats
 from pabm.data.dataset import Dataset
+from pabm.domains.attention.measurement import RELATED
 from pabm.domains.ledger import LOOKBACK
 from pabm.progress import Progress
 from pabm.settings.loading import change_settings
@@ -14,6 +16,7 @@ from pabm.simulation.run import Run
 from pabm.simulation.schedule import plan
 
 MOST_SERIES = 200
+_POOLED_LEVEL = 7
 _ALONE = {"latest_only": True, "days": None, "as_of": None, "reasoner": "rules", "symbolic.alpha": 0}
 
 
@@ -39,6 +42,12 @@ def series_note(run: Run) -> str:
     return f"Only the sum of the {count:,} series is forecast. For one of them, import it alone."
 
 
+def pooled_views(articles: Floats) -> Floats:
+    """[days] from [articles, days]: those of a typical one, in which each has the same say."""
+    logs = pd.DataFrame(np.log1p(np.maximum(articles.T, 0)))
+    return np.asarray(np.expm1((logs - logs.median()).mean(axis=1) + _POOLED_LEVEL))
+
+
 def forecast_each(run: Run, finish: Callable[[Run], object], progress: Progress) -> dict[str, Floats]:
     """`Forecast.places` at the last origin. A series with no value on that day has NaN."""
     dataset, schedule, found = run.dataset, run.schedule, dict[str, Floats]()
@@ -48,9 +57,10 @@ def forecast_each(run: Run, finish: Callable[[Run], object], progress: Progress)
         progress.report(f"Forecasting {name}, {place + 1} of {len(dataset.place_ids)}")
         if np.isnan(values[-1]):
             continue
-        alone = replace(
-            view, observed=view.observed.assign(value=values), stored_observations=None, places=None
-        )
+        observed = view.observed.assign(value=values)
+        if dataset.domain.name == "attention" and RELATED not in observed:
+            observed[RELATED] = pooled_views(np.delete(view.place_values, place, axis=0))
+        alone = replace(view, observed=observed, stored_observations=None, places=None)
         # Nobody sees this run, so its days before the warm-up need not be drawn.
         planned = replace(plan(alone, settings), first_day=max(schedule.free_from - LOOKBACK, 0))
         clusters = [(0, run.clustering_on(schedule.free_from + 1))]

@@ -26,6 +26,7 @@ from pabm.settings.scenario import Intervention
 from pabm.simulation.agent_world import AgentWorld, OwnFactors
 from pabm.simulation.count_world import CountWorld
 from pabm.simulation.interventions import Ground, Interventions
+from pabm.simulation.level_variation import LevelVariation
 from pabm.simulation.outcomes import Outcomes
 from pabm.simulation.variation import HazardVariation, NoVariation, PathVariation, Variation
 
@@ -108,9 +109,6 @@ class Rollout:
             contact = spreading_transitions(self._domain)
             gains = np.ones((self.stage.replicates, 1, 2, len(contact)))
             gains[:, :, 1] = mechanism.exposure[contact, -1]
-            if isinstance(signal := self.fit.signal, AttentionModel) and signal.campaigns:
-                people = self.totals.sum(axis=1)
-                gains[:, 0, 1, 0] += signal.reached(self._date, people / people.sum(axis=1, keepdims=True))
         season = mechanism.season(self._date.day_of_year) / self._first_season
         contact_gain = season * mechanism.on_network(day - self.fit.day)
         self._today, levels = (day, gains * np.array([[contact_gain], [1]])), self.outcomes.today
@@ -131,6 +129,12 @@ class Rollout:
             multipliers = multipliers * factors
         elif self.fit.draws is not None:
             multipliers = multipliers * self.fit.draws.of(self.stage.replicates).dwell[:, None, None]
+        elif isinstance(signal := self.fit.signal, AttentionModel) and signal.campaigns:
+            # Added, so that a campaign brings as many views whatever else is going on.
+            people, added = self.totals.sum(axis=1), np.zeros((self.stage.replicates, 1, 1, 3))
+            shares = people / people.sum(axis=1, keepdims=True)
+            added[:, 0, 0, 0] = signal.reached(self._date, shares, multipliers.mean(axis=(1, 2)))
+            multipliers = multipliers + added
         flows = self._world.step(multipliers, own)
         if self._scale != 1:
             flows = flows.times(self._scale)
@@ -169,9 +173,10 @@ class Rollout:
             return OutbreakStart(
                 fit.outbreak, fit.mechanism, stage.seed, np.arange(stage.replicates), seen
             ), NoVariation()
-        return None, NoVariation() if fit.outlook is None else HazardVariation(
-            fit, stage.seed, stage.replicates
-        )
+        if fit.outlook is None:
+            return None, NoVariation()
+        kind = HazardVariation if fit.outlook.errors is None else LevelVariation
+        return None, kind(fit, stage.seed, stage.replicates)
 
     def _agents(self) -> Replicates:
         fit, stage, mechanism, count = self.fit, self.stage, self.fit.mechanism, self.stage.replicates

@@ -26,6 +26,10 @@ _LEARNED_MEASURES = (
     "The measures' effects start from those seen for COVID-19 in 41 countries in spring 2020. They include "
     "whatever else changed at the same time."
 )
+_SQUARED = (
+    "The signal is assumed to go as the square of the interested share, so a policy that halves interest "
+    "cuts it by three quarters. To state a campaign in views, give an event with `people` or `like`."
+)
 _MEASURES_IN_SAMPLE = (
     f"The measures' effects were learned from data up to {LEARNED_UNTIL:%d %b %Y}, so forecasts from before "
     "then are in-sample."
@@ -197,6 +201,7 @@ def _dataset_notes(dataset: Dataset, settings: Settings) -> list[str]:
         f"The last {info.incomplete_days} days are incomplete, so they are not fitted.": info.incomplete_days,
         _LEARNED_MEASURES: measures,
         _MEASURES_IN_SAMPLE: measures and dataset.days and info.start <= LEARNED_UNTIL,
+        _SQUARED: dataset.domain.name == "attention" and settings.interventions,
         "There are no observations, so the run uses the domain's own rates.": info.evidence == "none",
     }
     return [note for note, applies in notes.items() if applies]

@@ -18,11 +18,16 @@ from pabm.domains.series import WEEK, WORKING_WEEK, carried_forward, over_own_we
 from pabm.settings.model import Settings
 from pabm.settings.scenario import Event
 
+ERROR_LEVELS = np.array([0.01, 0.04, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.96, 0.99])
+"""At which a forecast's errors are given."""
+RELATED = "related"
+"""The context series of other articles' views."""
 _USUAL_SHARE = 0.07
-_ELASTICITY = 0.5
+ELASTICITY = 0.5
 """The share grows as this power of the signal: a hundredfold burst interests ten times as many."""
 _HIGHEST_SHARE = 0.2
 """Above this, too few are left unaware to keep a burst going, so the scale gives way."""
+_LEAST_MULTIPLIER = 0.02
 _SERIES_DAYS = 365
 _YEARS_READ = 10
 _UNAWARE, _INTERESTED, _FATIGUED = range(3)
@@ -76,10 +81,10 @@ class AttentionModel:
         model = model.expecting(history, events, series.index[0].date())
         levels = model._levels(series)
         recent = np.median(levels[-LOOKBACK:])
-        burst = max(recent, levels[-2:].max()) / (_HIGHEST_SHARE / _USUAL_SHARE) ** (1 / _ELASTICITY)
+        burst = max(recent, levels[-2:].max()) / (_HIGHEST_SHARE / _USUAL_SHARE) ** (1 / ELASTICITY)
         usual = max(min(np.median(levels), 4 * recent), burst)
         # With no shock, interest settles at its level of the last four weeks.
-        arrivals = (rates[1] - rates[0]) * _USUAL_SHARE * (recent / usual) ** _ELASTICITY
+        arrivals = (rates[1] - rates[0]) * _USUAL_SHARE * (recent / usual) ** ELASTICITY
         return replace(model, usual_level=float(usual), spontaneous=np.array([arrivals, 0, 0]))
 
     def expecting(
@@ -105,8 +110,41 @@ class AttentionModel:
         sized = [each.event for each in self.sized]
         return [event for event in events if event not in sized and event.people is None]
 
-    def reached(self, today: pd.Timestamp, shares: Floats) -> Floats:
-        """[replicates] the share whom today's campaigns interest, from shares [replicates, states]."""
+    def without_sized_events(self, series: pd.Series) -> Floats:
+        """[days] the signal's log; NaN where unknown."""
+        logs = np.log(np.maximum(series.to_numpy(float), 0) + self.offset)
+        return np.asarray(logs - lifts_on(self.sized, series.index)[0])
+
+    def day_after(self, interested: Floats, multipliers: Floats) -> Floats:
+        """The expected interested share, from the evening before and `multipliers` [..., transitions]."""
+        staying = 1 - np.minimum(self.rates[1] * multipliers[..., 1], 1)
+        return np.asarray(staying * interested + multipliers[..., 0] * self._arrivals(interested))
+
+    def steered(self, interested: Floats, multipliers: Floats, wanted: Floats) -> Floats:
+        """The multiplier on arrivals with which `day_after` is `wanted`, or as near as it can be."""
+        short = wanted - self.day_after(interested, multipliers)
+        return np.maximum(multipliers[..., 0] + short / self._arrivals(interested), _LEAST_MULTIPLIER)
+
+    def multipliers_towards(self, logs: Floats, observed: pd.DataFrame) -> Floats:
+        """[days] on arrivals, so that `without_sized_events` goes on from the `observed` days as `logs`."""
+        dates = pd.date_range(observed.index[-1], periods=len(logs) + 1)[1:]
+        levels = np.exp(logs - replace(self, sized=())._calendar(dates)[0])
+        interested, found = (
+            self.shares(observed.iloc[-_SERIES_DAYS:])[-1, _INTERESTED],
+            np.ones((len(logs), 3)),
+        )
+        for today, wanted in zip(
+            found, _USUAL_SHARE * (levels / self.usual_level) ** ELASTICITY, strict=True
+        ):
+            today[0] = self.steered(interested, today, wanted)
+            interested = self.day_after(interested, today)
+        return found[:, 0]
+
+    def reached(self, today: pd.Timestamp, shares: Floats, multipliers: Floats) -> Floats:
+        """[replicates] what today's campaigns add to the multiplier on arrivals.
+
+        `shares` [replicates, states] are the morning's, and `multipliers` is [replicates, transitions].
+        """
         people = sum(
             (event.people or 0) / (((event.end or event.start) - event.start).days + 1)
             for event in self.campaigns
@@ -120,9 +158,9 @@ class AttentionModel:
             / self.usual_level
             / np.exp(self._calendar(pd.DatetimeIndex([today]))[0])
         )
-        interested = shares[:, _INTERESTED]
-        wanted = _USUAL_SHARE * ((interested / _USUAL_SHARE) ** (1 / _ELASTICITY) + extra) ** _ELASTICITY
-        return np.asarray(wanted - interested)
+        interested = self.day_after(shares[:, _INTERESTED], multipliers)
+        wanted = _USUAL_SHARE * ((interested / _USUAL_SHARE) ** (1 / ELASTICITY) + extra) ** ELASTICITY
+        return np.asarray((wanted - interested) / self._arrivals(shares[:, _INTERESTED]))
 
     def shares(self, observed: pd.DataFrame) -> Floats:
         interested = np.minimum(self._interested(observed["value"]), 0.9)
@@ -150,11 +188,11 @@ class AttentionModel:
 
     def expected(self, today: pd.Timestamp, shares: Floats, noise: Floats | float = 0.0) -> Floats:
         """[replicates] the signal, from shares [replicates, states]. `noise` is in standard deviations."""
-        level = self.usual_level * (shares[:, _INTERESTED] / _USUAL_SHARE) ** (1 / _ELASTICITY)
+        level = self.usual_level * (shares[:, _INTERESTED] / _USUAL_SHARE) ** (1 / ELASTICITY)
         effect, deviation = self._calendar(pd.DatetimeIndex([today]))
-        # The pathways' spread holds the day-to-day noise; the 2% only smooths between replicates.
+        # The pathways' spread holds the day-to-day noise; the 1% only smooths between replicates.
         values: Floats = np.maximum(
-            level * np.exp(effect + np.hypot(deviation, 0.02) * noise) - self.offset, 0
+            level * np.exp(effect + np.hypot(deviation, 0.01) * noise) - self.offset, 0
         )
         return values
 
@@ -162,6 +200,9 @@ class AttentionModel:
         """[replicates × `draws_per_replicate`]"""
         shares = np.tile(shares, (draws_per_replicate(len(shares)), 1))
         return self.expected(today, shares, rng.standard_normal(len(shares)))
+
+    def _arrivals(self, interested: Floats) -> Floats:
+        return np.asarray(self.rates[0] * interested + self.spontaneous[0])
 
     def _calendar(self, dates: pd.DatetimeIndex) -> Floats:
         """[2, dates] the log effect of weekday, time of year and sized events, and its deviation."""
@@ -173,7 +214,7 @@ class AttentionModel:
         return effects
 
     def _interested(self, series: pd.Series) -> Floats:
-        interested: Floats = _USUAL_SHARE * (self._levels(series) / self.usual_level) ** _ELASTICITY
+        interested: Floats = _USUAL_SHARE * (self._levels(series) / self.usual_level) ** ELASTICITY
         return interested
 
     def _levels(self, series: pd.Series) -> Floats:

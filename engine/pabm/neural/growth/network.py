@@ -8,6 +8,7 @@ from scipy.special import ndtri, stdtrit
 from torch import Tensor, nn
 
 from pabm.domains.series import WEEK
+from pabm.learning import MemberLinear
 from pabm.neural.growth.features import WEEKDAY_WIDTH, WEEKS_AHEAD, WIDTH, GrowthExamples
 
 MEMBERS = 6
@@ -33,27 +34,18 @@ class GrowthOutputs:
     noise: Tensor  # [WEEK, 2]
 
 
-class _Linear(nn.Module):
-    """One linear layer for each member."""
-
-    def __init__(self, inputs: int, outputs: int, gain: float = 1.0) -> None:
-        super().__init__()
-        self.weight = nn.Parameter(torch.randn(MEMBERS, inputs, outputs) * gain / inputs**0.5)
-        self.bias = nn.Parameter(torch.zeros(MEMBERS, 1, outputs))
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        return torch.baddbmm(self.bias, inputs, self.weight)
-
-
 class GrowthNet(nn.Module):
     def __init__(self, period: int) -> None:
         super().__init__()
         self.period, knots = period, len(KNOTS[period])
-        self.first, self.second = _Linear(WIDTH, _HIDDEN), _Linear(_HIDDEN, _HIDDEN)
-        self.head = _Linear(_HIDDEN, 3 * knots + _CONTEXT, gain=0.1)
+        self.first, self.second = (
+            MemberLinear(MEMBERS, WIDTH, _HIDDEN),
+            MemberLinear(MEMBERS, _HIDDEN, _HIDDEN),
+        )
+        self.head = MemberLinear(MEMBERS, _HIDDEN, 3 * knots + _CONTEXT, gain=0.1)
         if period == 1:
-            self.weekday_first = _Linear(WEEKDAY_WIDTH + _CONTEXT, _WEEKDAY_HIDDEN)
-            self.weekday_head = _Linear(_WEEKDAY_HIDDEN, 4, gain=0.1)
+            self.weekday_first = MemberLinear(MEMBERS, WEEKDAY_WIDTH + _CONTEXT, _WEEKDAY_HIDDEN)
+            self.weekday_head = MemberLinear(MEMBERS, _WEEKDAY_HIDDEN, 4, gain=0.1)
 
     def forward(self, inputs: Tensor, weekdays: Tensor) -> GrowthOutputs:
         """`inputs` is [members, rows, WIDTH], and `weekdays` [members, rows, WEEK, WEEKDAY_WIDTH]."""
