@@ -14,6 +14,7 @@ from pabm.analysis.wording import exposure_on, verdict
 from pabm.export.briefing import BRIEFING_KINDS, has_briefing, place_named, write_briefing
 from pabm.export.headline import headline
 from pabm.export.outputs import expected_files
+from pabm.export.preparing import preparing_outputs
 from pabm.export.report import write_report
 from pabm.files import write_csv
 from pabm.hubs.hub import Hub
@@ -55,7 +56,9 @@ def finish_and_write(
         if run.settings.reasoner == "llm":
             err.print(str(estimate_usage(run.dataset, run.settings)))
         with progress_bar() as progress:
-            simulation.finish(progress)
+            simulation.step(progress)
+            with preparing_outputs(run):
+                simulation.finish(progress)
             remarks = [str(simulation.usage or "Reasoner: rules (offline).")]
             if (baseline := baseline_of(run, simulation.usage)) is not None:
                 remarks += _run_baseline(run, baseline, progress)

@@ -1,12 +1,15 @@
 """`pabm run`."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
+from pabm import Dataset
 from pabm.hubs.hub import optional_hub
-from pabm.simulation.simulation import new_run
+from pabm.simulation.simulation import SLOW_MODULES, new_run
 from pabm_cli.options import (
     BriefingPlaceOption,
     ConfigOption,
@@ -22,6 +25,9 @@ from pabm_cli.options import (
     settings_from,
 )
 from pabm_cli.results import Extras, finish_and_write, for_hub
+
+_QUICK_SECONDS = 0.3
+"""A mistake in a dataset's name or a small file shows within this time, and need not wait for the engine."""
 
 
 def run(
@@ -60,7 +66,7 @@ def run(
         as_of=as_of,
     )
     started = time.perf_counter()
-    chosen_hub, data = optional_hub(hub, hub_target), dataset_from(dataset)
+    chosen_hub, data = optional_hub(hub, hub_target), _opened_beside_the_engine(dataset)
     settings, hub_file = for_hub(chosen_hub, data, settings)
     result, extras = (
         new_run(data, settings),
@@ -68,3 +74,11 @@ def run(
     )
     result.timings["load"] = time.perf_counter() - started
     finish_and_write(result, out_folder, extras)
+
+
+def _opened_beside_the_engine(name: str) -> Dataset:
+    with ThreadPoolExecutor(1) as reader:
+        reading = reader.submit(dataset_from, name)
+        if wait([reading], _QUICK_SECONDS).not_done:
+            import_module(SLOW_MODULES[0])
+        return reading.result()

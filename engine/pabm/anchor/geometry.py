@@ -32,6 +32,24 @@ def in_chunks(size: int, work: Callable[[slice], NDArray[Any]], progress: Progre
     return result
 
 
+def product_on_threads(matrix: sparse.csr_array, values: Floats) -> Floats:
+    """`matrix @ values`, for a few blocks of rows at once."""
+
+    def block(rows: Ints) -> Floats:
+        starts = matrix.indptr[rows[0] : rows[1] + 1]
+        own = slice(starts[0], starts[-1])
+        # The constructor would copy a small slice of a large array.
+        part = sparse.csr_array((len(starts) - 1, len(values)), dtype=matrix.dtype)
+        part.data, part.indices, part.indptr = matrix.data[own], matrix.indices[own], starts - starts[0]
+        return np.asarray(part @ values)
+
+    if matrix.shape[0] < 8 * _CHUNK:
+        return np.asarray(matrix @ values)
+    edges = np.linspace(0, matrix.shape[0], _MOST_THREADS + 1).astype(int)
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+        return np.concatenate(list(pool.map(block, np.c_[edges[:-1], edges[1:]])))
+
+
 def squared_distances(points: Floats, centres: Floats) -> Floats:
     """[points, centres]"""
     lengths = np.einsum("pd,pd->p", points, points)[:, None] + np.einsum("cd,cd->c", centres, centres)

@@ -3,7 +3,15 @@
 import numpy as np
 from scipy import linalg, sparse
 
-from pabm.anchor.geometry import compact, in_chunks, kmeans, nearest, squared_distances, unit_rows
+from pabm.anchor.geometry import (
+    compact,
+    in_chunks,
+    kmeans,
+    nearest,
+    product_on_threads,
+    squared_distances,
+    unit_rows,
+)
 from pabm.anchor.study import Study
 from pabm.arrays import Floats, Ints
 
@@ -12,8 +20,9 @@ _LANDMARKS = 400
 
 def neighbour_means(adjacency: sparse.csr_array) -> sparse.csr_array:
     """[agents, agents] the operator that averages over each agent's neighbours, by weight."""
-    totals = np.repeat(adjacency.sum(axis=1).clip(1e-12), np.diff(adjacency.indptr))
-    weights = (adjacency.data / totals).astype(np.float32)
+    totals = adjacency @ np.ones(adjacency.shape[1], np.float32)
+    weights = np.repeat(totals.clip(1e-12), np.diff(adjacency.indptr))
+    np.divide(adjacency.data, weights, out=weights)
     return sparse.csr_array((weights, adjacency.indices, adjacency.indptr), shape=adjacency.shape)
 
 
@@ -28,7 +37,7 @@ def graph_positions(study: Study, width: int, steps: int) -> Floats:
     positions[linked] = random.standard_normal((linked.sum(), width), np.float32)
     for step in range(1, steps + 1):
         study.progress.check()
-        positions += walk @ positions
+        positions += product_on_threads(walk, positions)
         if step % 5 == 0:
             np.subtract(positions, positions.sum(axis=0) / linked.sum(), out=positions, where=linked[:, None])
             values, vectors = np.linalg.eigh(positions.T @ positions / study.size)

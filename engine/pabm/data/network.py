@@ -93,6 +93,13 @@ class Network:
         return self._by_agent([self.source], [self.target]) if self.directed else self.neighbours
 
     @cached_property
+    def outgoing_in_brief(self) -> Neighbours:
+        """Where all edges are alike, one weight and one layer stand for all, so the sampler reads less."""
+        edges = self.outgoing
+        alike = len(self) and not np.ptp(self.weight) and not np.ptp(self.layer)
+        return edges._replace(weight=edges.weight[:1], layer=edges.layer[:1]) if alike else edges
+
+    @cached_property
     def incoming(self) -> Neighbours:
         return self._by_agent([self.target], [self.source]) if self.directed else self.neighbours
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from pabm.arrays import Floats, Ints
+from pabm.arrays import Floats, Ints, count_states
 from pabm.data.dataset import Dataset
 from pabm.domains.dwell import prior_dwell
 from pabm.domains.epidemic import EPIDEMIC
@@ -64,7 +64,7 @@ class Estimator(ABC):
 
     def counts(self, day: int, states: Ints) -> Floats | Ints:
         """[1, states] the whole population on that day, in agents, given the agents' own `states`."""
-        return np.bincount(states, minlength=len(self.domain.states)).astype(np.int32)[None]
+        return count_states(states, len(self.domain.states)).astype(np.int32)[None]
 
     def fit(self, previous: Ints | None) -> Fit:
         """With no outlook yet. `previous` holds the agents' states as last shown."""

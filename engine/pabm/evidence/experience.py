@@ -38,8 +38,10 @@ def experience_of(view: Dataset, population: Population, seed: int) -> Experienc
         risk = population.risks[index][agents, None] if index in population.risks else np.float32(1)
         routes: dict[str, Floats] = {}
         if transition.spread_by:
-            spreading = _spreading(histories, domain.state_names.index(transition.spread_by), days, view.size)
-            routes = _by_route(population, spreading, agents, at_risk * risk, moved)
+            spreading = domain.state_names.index(transition.spread_by)
+            routes = _by_route(
+                _exposure(population, histories, spreading, agents, days), at_risk * risk, moved
+            )
             expected = np.sum(list(routes.values()), axis=0)
             # Whatever moves everyone's hazard on a day says nothing about who is who.
             daily = moved.sum(axis=0) / np.maximum(expected.sum(axis=0), 1e-12)
@@ -83,32 +85,36 @@ def _evenings(histories: StateHistory, agents: Ints, days: Ints, size: int) -> t
     return np.r_[0, histories.state[own]].astype(np.uint8)[latest], days.astype(np.int32) - entered
 
 
-def _spreading(histories: StateHistory, state: int, days: Ints, size: int) -> sparse.csc_array:
-    """[agents, days] 1 where an agent begins to spread and -1 where it stops."""
-    steps = (histories.state == state).view(np.int8) - (histories.left == state)
-    kept = np.flatnonzero(steps)
-    starts = np.r_[0, np.searchsorted(histories.day[kept], days[1:]), len(kept)]
-    return sparse.csc_array(
-        (steps[kept].astype(np.float32), histories.agent[kept], starts), (size, len(days))
-    )
-
-
-def _by_route(
-    population: Population, spreading: sparse.csc_array, agents: Ints, at_risk: Floats, moved: Bools
+def _exposure(
+    population: Population, histories: StateHistory, state: int, agents: Ints, days: Ints
 ) -> dict[str, Floats]:
-    """[agents, days] the cases due by each route, at the rates that fit all agents together."""
+    """The units that reach the agents by each route from those in `state`, broadcast to [agents, days]."""
     network, units = population.network, {}
     start, other, weight, layer = network.neighbours
     degrees = start[agents + 1] - start[agents]
     rows = np.repeat(np.arange(len(agents)), degrees)
     ends = np.arange(len(rows)) + np.repeat(start[agents] - (degrees.cumsum() - degrees), degrees)
+    contacts, columns = np.unique(other[ends], return_inverse=True)
+    # 1 where an agent begins to spread and -1 where it stops.
+    steps = (histories.state == state).view(np.int8) - (histories.left == state)
+    place = np.full(network.size, -1, np.int32)
+    place[contacts] = np.arange(len(contacts))
+    own = np.flatnonzero((steps != 0) & (place[histories.agent] >= 0))
+    cells = place[histories.agent[own]], (histories.day[own] - days[0]).clip(0)
+    spreading = sparse.csr_array((steps[own].astype(np.float32), cells), (len(contacts), len(days)))
     for number, name in enumerate(network.layers):
         kept = layer[ends] == number
-        cells = rows[kept], other[ends[kept]]
-        links = sparse.csc_array((weight[ends[kept]], cells), shape=(len(agents), network.size))
+        links = sparse.csr_array(
+            (weight[ends[kept]], (rows[kept], columns[kept])), (len(agents), len(contacts))
+        )
         units[f"through {name} contacts"] = (links @ spreading).toarray().cumsum(axis=1)[:, :-1].clip(0)
-    units["from strangers"] = (spreading.sum(axis=0).cumsum()[:-1] / network.size).clip(0)
-    units["from outside"] = np.ones(1)
+    by_day = np.split(steps, np.searchsorted(histories.day, days[1:].astype(np.int32)))
+    spreaders = np.cumsum([part.sum() for part in by_day], dtype=np.float32)
+    return units | {"from strangers": (spreaders[:-1] / network.size).clip(0), "from outside": np.ones(1)}
+
+
+def _by_route(units: dict[str, Floats], at_risk: Floats, moved: Bools) -> dict[str, Floats]:
+    """[agents, days] the cases due by each route, at the rates that fit all agents together."""
     units = {name: (at_risk * values).astype(np.float32) for name, values in units.items()}
     totals = np.array([values.sum(dtype=float) for values in units.values()]) + 1e-9
     reached = np.column_stack([values[moved] for values in units.values()])

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pabm.arrays import Bools, Floats, Ints
+from pabm.arrays import Bools, Floats, Ints, count_states
 from pabm.data.dataset import StateHistory
 from pabm.domains.dwell import MEMORY_DAYS
 from pabm.sampler.draws import compiled
@@ -12,8 +12,11 @@ from pabm.sampler.kernels import PER_LINK, PER_SPREADER, AgentTables
 from pabm.sampler.mechanism import Mechanism, Population
 from pabm.sampler.replicates import Replicates
 from pabm.sampler.tables import RoutePressure
+from pabm.sampler.threads import share_out
 
 _CASES_KEPT = 2_000
+_PART = 2**16
+"""Agents summed at a time, so that the sums do not depend on the number of threads."""
 _GRAIN = 0.01
 """Agents whose exposure and risk agree to this share are counted together."""
 _TINY = 2.0**-20
@@ -67,9 +70,12 @@ class Tally:
 class Tallier:
     """For one population and its clusters, which are `tables.group`. Days in a row cost least."""
 
-    def __init__(self, population: Population, tables: AgentTables, mechanism: Mechanism) -> None:
+    def __init__(
+        self, population: Population, tables: AgentTables, mechanism: Mechanism, threads: int
+    ) -> None:
         self._population, self._tables, self._mechanism = population, tables, mechanism
-        self._routes = RoutePressure(population, tables)
+        self._routes = RoutePressure(population, tables, threads)
+        self._threads, self._shape = threads, (int(tables.group.max()) + 1, len(tables.source))
         self._evening: tuple[int, Ints, Ints] | None = None
         sources = np.array(population.domain.sources)
         self._exits = np.argsort(sources, kind="stable")
@@ -89,21 +95,10 @@ class Tallier:
         self._evening = (day, evening, since)
         routes.update(states, entered, day)
 
-        shape = (int(tables.group.max()) + 1, len(domain.transitions))
-        at_risk, events = np.zeros((2, *shape, MEMORY_DAYS))
-        reach, spreading = np.zeros((*shape, layers + 2)), np.zeros(shape[1])
-        cohort = (states, entered, day, self._exits, self._first_exit)
-        _add_up(
-            tables.group,
-            tables.channel,
-            tables.risk_row,
-            tables.risk,
-            *cohort,
-            routes.pressure,
-            at_risk,
-            reach,
-        )
-        cases, ruled, changed = {}, {}, np.unique(today.agent)
+        shape = self._shape
+        events, spreading = np.zeros((*shape, MEMORY_DAYS)), np.zeros(shape[1])
+        at_risk, reach = self._at_risk(states, entered, day)
+        cases, ruled, changed = {}, {}, np.flatnonzero(first_move != states)
         by_rule = _rule_exposure(population, self._mechanism, tables, states, entered, day)
         for transition, (source, target) in enumerate(zip(domain.sources, domain.targets, strict=True)):
             risk, channel = tables.risk[tables.risk_row[transition]], tables.channel[transition]
@@ -124,8 +119,22 @@ class Tallier:
                 kept = moved[:: 1 + len(moved) // _CASES_KEPT]
                 pressed = np.c_[routes.pressure[:, channel, kept].T, np.ones((len(kept), 2))]
                 cases[transition] = pressed * units * risk[kept, None]
-        shares = np.bincount(evening, minlength=len(domain.states)) / size
+        shares = count_states(evening, len(domain.states)) / size
         return Tally(at_risk, events, reach, cases, spreading, shares, ruled)
+
+    def _at_risk(self, states: Ints, entered: Ints, day: int) -> tuple[Floats, Floats]:
+        """`Tally.at_risk`, and `Tally.routes` by layer in steps of pressure."""
+        tables, pressure, parts = self._tables, self._routes.pressure, -(-len(states) // _PART)
+        at_risk, reach = (np.zeros((parts, *self._shape, n)) for n in (MEMORY_DAYS, len(pressure) + 2))
+        agents = (tables.group, tables.channel, tables.risk_row, tables.risk, states, entered)
+
+        def add_parts(_: int, low: int, high: int) -> None:
+            for part in range(low, high):
+                today = (day, self._exits, self._first_exit, pressure)
+                _add_up(*agents, *today, part * _PART, at_risk[part], reach[part])
+
+        share_out(self._threads, add_parts, 0, parts, _PART)
+        return at_risk.sum(axis=0), reach.sum(axis=0)
 
 
 @compiled
@@ -140,18 +149,19 @@ def _add_up(
     exits: Ints,
     first_exit: Ints,
     pressure: Ints,
+    first: int,
     at_risk: Floats,
     reach: Floats,
 ) -> None:
     """Each agent's risk into `at_risk`, and its pressure by layer times that risk into `reach`."""
-    for agent in range(len(states)):
-        clock = max(min(day - 1 - entered[agent], at_risk.shape[2] - 1), 0)
-        for way in range(first_exit[states[agent]], first_exit[states[agent] + 1]):
-            transition = exits[way]
-            own = risk[risk_row[transition], agent]
+    for agent in range(np.uint64(first), np.uint64(min(first + _PART, len(states)))):
+        clock = np.uint64(max(min(day - 1 - entered[agent], at_risk.shape[2] - 1), 0))
+        for way in range(np.uint64(first_exit[states[agent]]), np.uint64(first_exit[states[agent] + 1])):
+            transition = np.uint64(exits[way])
+            own, row = risk[np.uint64(risk_row[transition]), agent], np.uint64(channel[transition])
             at_risk[cluster[agent], transition, clock] += own
             for layer in range(len(pressure) if channel[transition] >= 0 else 0):
-                reach[cluster[agent], transition, layer] += own * pressure[layer, channel[transition], agent]
+                reach[cluster[agent], transition, layer] += own * pressure[layer, row, agent]
 
 
 @dataclass(eq=False)

@@ -2,11 +2,13 @@
 
 import math
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
+from pabm.anchor.result import Clustering
 from pabm.arrays import Floats, Ints
 from pabm.data.network import Network
 from pabm.export.groups import communities_of, households_of
@@ -29,6 +31,17 @@ class Layout:
     positions: Floats  # [agents, 2] float32
     centres: Floats  # [clusters, 2]
     radii: Floats  # [clusters]
+
+
+_LAID_OUT: WeakKeyDictionary[Clustering, tuple[Network, Layout]] = WeakKeyDictionary()
+
+
+def layout_of(network: Network, clustering: Clustering, progress: Progress) -> Layout:
+    """`lay_out`, remembered for as long as the clusters are."""
+    known = _LAID_OUT.get(clustering)
+    if known is None or known[0] is not network:
+        known = _LAID_OUT[clustering] = (network, lay_out(network, clustering.labels, progress))
+    return known[1]
 
 
 def lay_out(network: Network, labels: Ints | None = None, progress: Progress | None = None) -> Layout:

@@ -15,6 +15,7 @@ from pabm.analysis.comparison import comparison_table, scenario_curves_table
 from pabm.errors import InputError
 from pabm.export.figures import FIGURE_TITLES, figure_names, save_figure
 from pabm.export.places import maps_places
+from pabm.export.preparing import AGENTS_WORTH_A_THREAD
 from pabm.export.record import record_table
 from pabm.export.tables import table, table_names
 from pabm.files import atomic_path, guard_text, write_csv, write_text
@@ -24,7 +25,6 @@ from pabm.runfile.saving import save_run, so_far
 from pabm.simulation.run import Run
 from pabm.symbolic.records import Exchange
 
-_AGENTS_WORTH_A_THREAD = 100_000
 _SCENARIO_TABLES = {"comparison": comparison_table, "scenarios": scenario_curves_table}
 
 
@@ -37,7 +37,7 @@ def write_outputs(run: Run, folder: str | Path, progress: Progress | None = None
     with output_folder(folder, "run") as staging, ThreadPoolExecutor(1) as writer:
         # A large run's files are compressed outside Python, which leaves it free to draw.
         written = writer.submit(_write_data, run, staging, progress)
-        if run.dataset.size < _AGENTS_WORTH_A_THREAD:
+        if run.dataset.size < AGENTS_WORTH_A_THREAD:
             written.result()
         for name in figure_names(run):
             save_figure(run, name, staging / "figures" / f"{name}.png", progress=progress)

@@ -21,7 +21,7 @@ from pabm.runfile.records import encode
 from pabm.simulation.run import Run
 
 # A dataset never changes, and writing a large one is most of an autosave's work.
-_dataset_members: WeakKeyDictionary[Dataset, dict[str, bytes]] = WeakKeyDictionary()
+_MEMBERS: WeakKeyDictionary[Dataset, dict[str, bytes]] = WeakKeyDictionary()
 
 
 def save_run(run: Run, path: str | Path, progress: Progress | None = None) -> None:
@@ -37,7 +37,7 @@ def save_run(run: Run, path: str | Path, progress: Progress | None = None) -> No
             )
     progress.report("Saving the run")
     with atomic_path(Path(path)) as scratch, ZipFile(scratch, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-        for member, content in _members_of(run.dataset).items():
+        for member, content in dataset_members(run.dataset).items():
             progress.check()
             archive.writestr(member, content, ZIP_STORED if member.endswith(".parquet") else None)
         lines = _write_records(archive, [each for _, each in runs], progress)
@@ -66,15 +66,13 @@ def so_far(run: Run) -> Run:
     )
 
 
-def _members_of(dataset: Dataset) -> dict[str, bytes]:
-    if dataset not in _dataset_members:
+def dataset_members(dataset: Dataset) -> dict[str, bytes]:
+    if dataset not in _MEMBERS:
         with tempfile.TemporaryDirectory(prefix="pabm-") as folder:
             save_dataset(dataset, folder)
             paths = {member: Path(folder, name) for member, name in layout.DATASET_FILES.items()}
-            _dataset_members[dataset] = {
-                member: path.read_bytes() for member, path in paths.items() if path.exists()
-            }
-    return _dataset_members[dataset]
+            _MEMBERS[dataset] = {member: path.read_bytes() for member, path in paths.items() if path.exists()}
+    return _MEMBERS[dataset]
 
 
 def _write_records(archive: ZipFile, runs: list[Run], progress: Progress) -> dict[int, int]:

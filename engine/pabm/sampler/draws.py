@@ -5,10 +5,13 @@ No draw depends on another, so threads, replicate counts and branches cannot cha
 
 from collections.abc import Callable
 from enum import IntEnum
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from pabm.arrays import Floats, Ints
 from pabm.compiling import kept_on_disk
@@ -31,6 +34,20 @@ def vectorised(function: _Function) -> _Function:
 
 def inlined(function: _Function) -> _Function:
     return cast(_Function, numba.njit(inline="always")(function))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """In compiled code, starts to load `array[index]` into the cache. An index out of range does no harm."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, values[0]).data
+        address, word = builder.bitcast(builder.gep(data, [values[1]]), cgutils.voidptr_t), cgutils.int32_t
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        call = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(call, [address, word(0), word(3), word(1)])
+
+    return numba.void(array, numba.int64), emit
 
 
 class Purpose(IntEnum):

@@ -7,15 +7,19 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from pabm.arrays import Floats, Ints
 from pabm.data.network import Neighbours
-from pabm.sampler.draws import compiled, inlined, stream, uniform, vectorised
+from pabm.sampler.draws import compiled, inlined, prefetch, stream, uniform, vectorised
 
 BLOCK = 4_096
 """Sums are kept per block of agents, so that they do not depend on how threads share the blocks."""
 _GRAINS = np.float32(2.0**52 / BLOCK)
 """Per unit of probability: as many as a double can add up over a block without rounding."""
+_PACKING = np.uint64(0x0102040810204080)
+"""Times eight bytes of 0 or 1, it gathers them in the top byte."""
+_FEW_CELLS = 40
 PER_SPREADER, PER_LINK, BY_SHARE, THRESHOLD, PYTHON = range(5)
 """The rules, in the order of `Rule`."""
 
@@ -66,25 +70,30 @@ class Scratch(NamedTuple):
 
 @inlined
 def _pick_flagged(scratch: Scratch, size: int) -> int:
-    """List the set flags in `picked`, and count them. Few are set, so eight are tested at once."""
+    """List the set flags in `picked`, and count them. Packed into bits, 64 cost one branch."""
     flags, count = scratch.flags, 0
-    flags[size : size + 8] = 0
+    flags[size : size + 64] = 0
     words = flags.view(np.uint64)
-    for word in range((size + 7) // 8):
-        if words[word]:
-            for index in range(8 * word, 8 * word + 8):
-                scratch.picked[count] = index
-                count += flags[index]
+    for run in range((size + 63) // 64):
+        bits = np.uint64(0)
+        for word in range(8):
+            bits |= (words[np.uint32(8 * run + word)] * _PACKING) >> np.uint64(56) << np.uint64(8 * word)
+        while bits:
+            scratch.picked[np.uint32(count)] = 64 * run + np.int64(trailing_zeros(bits))
+            bits &= bits - np.uint64(1)
+            count += 1
     return count
 
 
 @compiled
-def spread(tables: AgentTables, graph: Neighbours, agents: Agents, day: int, scratch: Scratch) -> None:
-    """Bring the pressure up to date, from the agents that have started or stopped spreading."""
+def spread(
+    tables: AgentTables, graph: Neighbours, agents: Agents, day: int, scratch: Scratch, start: int, stop: int
+) -> None:
+    """Bring the pressure up to date, from those in a range of blocks who started or stopped spreading."""
     for channel in range(len(tables.spreader)):
         spreader, other = tables.spreader[channel, 0], tables.spreader[channel, 1]
         earliest, rule = np.int32(day - tables.spreading_days), tables.rule[channel]
-        for low in range(0, len(agents.states) * (rule != PYTHON), BLOCK):
+        for low in range(start * BLOCK, min(stop * BLOCK, len(agents.states)) * (rule != PYTHON), BLOCK):
             states, entered = agents.states[low : low + BLOCK], agents.entered[low : low + BLOCK]
             pressing, flags = agents.pressing[channel, low : low + BLOCK], scratch.flags
             first, end = tables.infectious[0, low : low + BLOCK], tables.infectious[1, low : low + BLOCK]
@@ -107,28 +116,35 @@ def spread(tables: AgentTables, graph: Neighbours, agents: Agents, day: int, scr
             for i in range(len(silent)):
                 flags[i] = pressing[i] if silent[i] else flags[i]
             picked = scratch.picked[: _pick_flagged(scratch, len(states))]
-            _prefetch_edges(graph, low, picked, scratch.values)
+            pressure, steps = agents.pressure[channel], tables.layer_steps[channel]
+            _prefetch_edges(graph, low, picked)
             for i in picked:
                 pressing[i] ^= 1
                 sign = 1 if pressing[i] else -1
                 agents.spreading[channel] += sign
-                pressure, steps = agents.pressure[channel], tables.layer_steps[channel]
                 _press(tables, graph, pressure, steps, rule < BY_SHARE, low + i, sign)
 
 
+@compiled
+def move_over(added: Ints, pressure: Ints) -> None:
+    for i in range(len(added)):
+        pressure[i] += added[i]
+        added[i] = 0
+
+
 @inlined
-def _prefetch_edges(graph: Neighbours, low: int, picked: Ints, sink: Floats) -> None:
-    """Read both ends of each agent's edges. With no branch between them, the cache misses overlap."""
-    last = len(graph.agent) - 1
-    for k in range(len(picked) if last >= 0 else 0):
-        first, end = min(graph.start[low + picked[k]], last), min(graph.start[low + picked[k] + 1], last)
-        sink[k] = (
-            graph.agent[first]
-            + graph.weight[first]
-            + graph.layer[first]
-            + graph.agent[end]
-            + graph.weight[end]
-        )
+def _prefetch_edges(graph: Neighbours, low: int, picked: Ints) -> None:
+    """Asked for all at once, the cache misses overlap."""
+    for i in picked:
+        prefetch(graph.start, low + i)
+    for i in picked:
+        first, last = graph.start[low + i], graph.start[low + i + 1] - 1
+        prefetch(graph.agent, first)
+        prefetch(graph.agent, last)
+        if len(graph.weight) > 1:
+            prefetch(graph.weight, first)
+            prefetch(graph.weight, last)
+            prefetch(graph.layer, first)
 
 
 @inlined
@@ -141,9 +157,10 @@ def _press(
     agent: int,
     sign: int,
 ) -> None:
+    stride = np.uint64(len(graph.weight) > 1)
     for edge in range(np.uint64(graph.start[agent]), np.uint64(graph.start[agent + 1])):
-        other, layer = np.uint32(graph.agent[edge]), graph.layer[edge]
-        contact = graph.weight[edge] * steps[layer] if weighted else steps[layer]
+        other, layer = np.uint32(graph.agent[edge]), graph.layer[edge * stride]
+        contact = graph.weight[edge * stride] * steps[layer] if weighted else steps[layer]
         if len(tables.keep):
             contact *= min(tables.keep[tables.group[agent], layer], tables.keep[tables.group[other], layer])
         pressure[other] += sign * np.int32(contact)
@@ -199,7 +216,7 @@ def survey(
         totals, values, counts = total[span], scratch.values[: len(states)], census[block]
         for i in range(len(states)):
             totals[i] = 0
-            counts[group[i], states[i]] += 1
+        _count(states, group, scratch.flags, counts)
         picked, picked_state = scratch.picked[:0], -1
         for transition, source in enumerate(tables.source):
             channel, dwell = tables.channel[transition], tables.dwell[transition]
@@ -223,12 +240,64 @@ def survey(
                     totals[i] += values[i]
                 _sum_by_group(values, group, by_group)
                 continue
+            if not row and _is_constant(dwell):
+                _add_to_all(min(dwell[0], np.float32(1)), source, states, counts, totals, by_group)
+                continue
             if source != picked_state:
                 picked, picked_state = _in_state(states, source, scratch), source
             for i in picked:
                 value = min(dwell[_memory_index(day, entered[i], dwell)] * risk[i], np.float32(1))
                 totals[i] += value
                 by_group[group[i]] += value
+
+
+@inlined
+def _add_to_all(
+    value: np.float32, source: int, states: Ints, counts: Ints, totals: Floats, by_group: Floats
+) -> None:
+    for i in range(len(states)):
+        totals[i] += value * np.float32(states[i] == source)
+    for group in range(len(by_group)):
+        by_group[group] += np.float64(value) * counts[group, source]
+
+
+@inlined
+def _is_constant(values: Floats) -> bool:
+    same = True
+    for value in values:
+        same &= value == values[0]
+    return same
+
+
+@compiled
+def _count(states: Ints, group: Ints, cells: Ints, counts: Ints) -> None:
+    """Adds to counts[groups, states]. For a few cells, a vector pass for each beats one pass in all."""
+    if counts.size > _FEW_CELLS:
+        for i in range(len(states)):
+            counts[group[i], states[i]] += 1
+        return
+    width = np.uint8(counts.shape[1])
+    for i in range(len(states)):
+        cells[i] = np.uint8(group[i]) * width + states[i]
+    for cell in range(counts.size):
+        found, wanted = np.uint16(0), np.uint8(cell)
+        for i in range(len(states)):
+            found = np.uint16(found + np.uint16(cells[i] == wanted))
+        counts[cell // width, cell % width] += found
+
+
+@compiled
+def take_changes(shown: Ints, states: Ints, scratch: Scratch, agents: Ints, sources: Ints) -> int:
+    """Makes `shown` equal `states`. Lists who changed and from what, and counts them."""
+    count, flags = 0, scratch.flags
+    for low in range(0, len(states), BLOCK):
+        before, after = shown[low : low + BLOCK], states[low : low + BLOCK]
+        for i in range(len(after)):
+            flags[i] = before[i] != after[i]
+        for i in scratch.picked[: _pick_flagged(scratch, len(after))]:
+            agents[count], sources[count], before[i] = low + i, before[i], after[i]
+            count += 1
+    return count
 
 
 @inlined
@@ -309,7 +378,12 @@ def realise(
         totals = total[low : min(low + BLOCK, end)]
         for i in range(len(totals)):
             flags[i] = uniform(key, low + i) < totals[i] * ceiling
-        for i in scratch.picked[: _pick_flagged(scratch, len(totals))]:
+        picked = scratch.picked[: _pick_flagged(scratch, len(totals))]
+        for i in picked:
+            prefetch(agents.entered, low + i)
+            prefetch(tables.group, low + i)
+            prefetch(tables.band, low + i)
+        for i in picked:
             agent = low + i
             _exit_probabilities(
                 tables,
@@ -354,7 +428,7 @@ def step_replicates(
     states, entered, pressing, pressure, spreading = everyone
     for r in range(first, end):
         agents = Agents(states[r], entered[r], pressing[r], pressure[r], spreading[r])
-        spread(tables, graph, agents, day, scratch)
+        spread(tables, graph, agents, day, scratch, 0, sums.shape[1])
         survey(tables, agents, day, gains[r], scratch, 0, total, sums[r], census[r])
         realise(
             tables, agents, day, gains[r], scratch, total, multipliers[r], seed, r, 0, len(total), flows[r]

@@ -8,13 +8,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from pabm.arrays import Floats, Ints
+from pabm.arrays import Floats, Ints, count_states
 from pabm.sampler import kernels
 from pabm.sampler.kernels import BLOCK, Agents, AgentTables
 from pabm.sampler.mechanism import AGE_BANDS, Mechanism, Population
 from pabm.sampler.rules import function_pressure
 from pabm.sampler.tables import new_scratch, spreading_transitions, without_pressure
 from pabm.sampler.threads import share_out
+
+_MOST_SPREADING_THREADS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +57,7 @@ class Replicates:
         """`states` and `entered` are [replicates, agents]."""
         self.states, self.entered = states, entered
         self._domain = domain = population.domain
-        self._graph, self._mechanism, self._seed = population.network.outgoing, mechanism, seed
+        self._graph, self._mechanism, self._seed = population.network.outgoing_in_brief, mechanism, seed
         self._population = population
         self._threads = threads or os.cpu_count() or 1
         self._contact = spreading_transitions(domain)
@@ -65,10 +67,12 @@ class Replicates:
         self._kept: list[Floats] = [np.zeros(0)] * len(states)
         """The thinning under which each replicate's pressure was summed."""
         self._scratch = [new_scratch(len(domain.transitions)) for _ in range(self._threads)]
+        self._added: dict[int, Ints] = {}
+        self._groups: tuple[Ints | None, int] = (None, 0)
         self._totals = np.empty((min(self._threads, len(states)), population.size), np.float32)
-        self.counts = np.stack([np.bincount(row, minlength=len(domain.states)) for row in states])
+        self.counts = np.stack([count_states(row, len(domain.states)) for row in states])
         self._moved_out = np.zeros_like(self.counts)
-        self._band_shares = np.bincount(population.bands, minlength=len(AGE_BANDS)) / population.size
+        self._band_shares = count_states(population.bands, len(AGE_BANDS)) / population.size
         self.gains = np.ones((len(states), 2, len(self._contact)))
         """[replicates, 2, channels]: the factor on contact, and the probability from outside."""
         self.gains[:, 1] = mechanism.exposure[self._contact, -1]
@@ -142,6 +146,12 @@ class Replicates:
         by_band = (flows + 1e-6 * self._band_shares[:, None]) / (made + 1e-6)[:, None] * expected[:, None]
         return Flows(made[:, None], by_band[:, None], self._everyone.spreading[:, None].astype(float))
 
+    def changes_from(self, shown: Ints) -> tuple[Ints, Ints]:
+        """The agents of replicate 0 who differ from `shown`, and their state in it, which is updated."""
+        agents, sources = np.empty(len(shown), np.int32), np.empty_like(shown)
+        count = kernels.take_changes(shown, self.states[0], self._scratch[0], agents, sources)
+        return agents[:count].copy(), sources[:count].copy()
+
     def move(self, replicate: int, agents: Ints, source: int, target: int, day: int) -> None:
         """Put agents of state `source` into `target` on the morning of `day`, by intervention."""
         self.states[replicate, agents], self.entered[replicate, agents] = target, day - 1
@@ -178,7 +188,9 @@ class Replicates:
         return flows
 
     def _tallies(self, tables: AgentTables, leading: tuple[int, ...]) -> tuple[Floats, Ints]:
-        shape = (*leading, -(-len(tables.group) // BLOCK), int(tables.group.max()) + 1)
+        if self._groups[0] is not tables.group:
+            self._groups = (tables.group, int(tables.group.max()) + 1)
+        shape = (*leading, -(-len(tables.group) // BLOCK), self._groups[1])
         return np.zeros((*shape, len(self._change))), np.zeros((*shape, len(self._domain.states)), np.int64)
 
     def _replicate(self, replicate: int) -> Agents:
@@ -189,7 +201,28 @@ class Replicates:
         self._thin(replicate, tables.keep)
         self._ask_functions(day, [replicate])
         agents = self._replicate(replicate)
-        kernels.spread(tables, self._graph, agents, day, self._scratch[0])
+        helpers: dict[int, Agents] = {}
+
+        def spread_blocks(thread: int, low: int, high: int) -> None:
+            own = agents
+            if thread:
+                # Any agent's pressure may change, so each further thread adds to a copy of its own.
+                if thread not in self._added:
+                    self._added[thread] = np.zeros_like(agents.pressure)
+                own = helpers[thread] = agents._replace(
+                    pressure=self._added[thread], spreading=0 * agents.spreading
+                )
+            kernels.spread(tables, self._graph, own, day, self._scratch[thread], low, high)
+
+        def gather(_: int, low: int, high: int) -> None:
+            for own in helpers.values():
+                kernels.move_over(own.pressure.reshape(-1)[low:high], agents.pressure.reshape(-1)[low:high])
+
+        blocks = -(-len(agents.states) // BLOCK)
+        share_out(min(self._threads, _MOST_SPREADING_THREADS), spread_blocks, 0, blocks, BLOCK // 4)
+        if helpers:
+            share_out(self._threads, gather, 0, agents.pressure.size, 1)
+            agents.spreading[:] += sum(own.spreading for own in helpers.values())
         return agents
 
     def _ask_functions(self, day: int, replicates: Iterable[int]) -> None:

@@ -10,6 +10,7 @@ from pabm.sampler.draws import Purpose, uniforms
 from pabm.sampler.kernels import BLOCK, Agents, AgentTables, Scratch, spread
 from pabm.sampler.mechanism import Mechanism, Population
 from pabm.sampler.rules import MOST_STEPS, counted_links
+from pabm.sampler.threads import share_out
 
 
 def spreading_transitions(domain: Domain) -> list[int]:
@@ -96,7 +97,7 @@ def without_pressure(states: Ints, entered: Ints, channels: int) -> Agents:
 
 
 def new_scratch(transitions: int) -> Scratch:
-    padded = BLOCK + 8
+    padded = BLOCK + 64
     return Scratch(
         np.zeros(BLOCK, np.float32),
         np.zeros(padded, np.uint8),
@@ -108,8 +109,9 @@ def new_scratch(transitions: int) -> Scratch:
 class RoutePressure:
     """Exposure by each layer alone. Only those who start or stop spreading cost work."""
 
-    def __init__(self, population: Population, tables: AgentTables) -> None:
-        self._graph, layers = population.network.outgoing, len(population.network.layers)
+    def __init__(self, population: Population, tables: AgentTables, threads: int) -> None:
+        self._threads = threads
+        self._graph, layers = population.network.outgoing_in_brief, len(population.network.layers)
         self.step = max(population.most_contact, 1e-9) / MOST_STEPS
         # With no layers, one pass is still needed to count the spreaders.
         alone = np.eye(max(layers, 1), layers, dtype=np.float32) / np.float32(self.step)
@@ -122,6 +124,9 @@ class RoutePressure:
         """[channels] how many spread."""
 
     def update(self, states: Ints, entered: Ints, day: int) -> None:
-        for layer, tables in enumerate(self._tables):
-            agents = Agents(states, entered, *(part[layer] for part in self._agents[2:]))
-            spread(tables, self._graph, agents, day, new_scratch(0))
+        def spread_layers(_: int, low: int, high: int) -> None:
+            for layer in range(low, high):
+                agents = Agents(states, entered, *(part[layer] for part in self._agents[2:]))
+                spread(self._tables[layer], self._graph, agents, day, new_scratch(0), 0, len(states))
+
+        share_out(self._threads, spread_layers, 0, len(self._tables), len(states) // 4)

@@ -100,6 +100,5 @@ class Window:
         return (census + (gained - lost).reshape(census.shape)).astype(np.int32)
 
     def _changes(self, cause: Cause) -> Changes:
-        changes = Changes.between(self._shown, self.rollout.agents.replicates.states[0], cause)
-        self._shown[changes.agent] = changes.target
-        return changes
+        agents, sources = self.rollout.agents.replicates.changes_from(self._shown)
+        return Changes(agents, sources, self._shown[agents], np.full(len(agents), cause, np.uint8))

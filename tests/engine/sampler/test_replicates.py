@@ -99,6 +99,19 @@ def test_agents_are_conserved_and_move_only_legally(seed):
         assert agents.counts.tolist() == [np.bincount(row, minlength=5).tolist() for row in agents.states]
 
 
+def test_edges_that_are_all_alike_press_as_if_each_were_read():
+    edges = np.random.default_rng(0).integers(300, size=(1_200, 2))
+    agents, tables = world(300, np.arange(300) % 3, exposure=(0.1, 0, 0), edges=edges)
+    network = agents._population.network
+    assert len(network.outgoing_in_brief.weight) == 1
+    each, _ = world(300, np.arange(300) % 3, exposure=(0.1, 0, 0), edges=edges)
+    each._graph = network.outgoing
+    for one in (agents, each):
+        advance(one, tables, 3)
+    np.testing.assert_array_equal(agents.states, each.states)
+    assert agents.counts[0, E] > 100
+
+
 def test_neither_threads_nor_more_replicates_change_anyones_luck():
     results = []
     for replicates, threads in ((3, 1), (5, 3)):

@@ -13,7 +13,7 @@ from pabm.analysis.wording import day_text
 from pabm.arrays import Ints
 from pabm.evidence.observer import Observer
 from pabm.export.figures.style import INK, MUTED, WIDTH, page, short
-from pabm.export.layout import lay_out
+from pabm.export.layout import layout_of
 from pabm.export.palette import cluster_colours, state_colours
 from pabm.progress import Progress
 from pabm.simulation.run import Run
@@ -31,7 +31,7 @@ class GraphPainter:
         self.clustering = run.clustering_on(day)
         known = evidence_day(run.snapshots[day])
         self._network = Observer(run.dataset, run.settings).population(known).network
-        self._layout = layout = lay_out(self._network, self.clustering.labels, progress)
+        self._layout = layout = layout_of(self._network, self.clustering, progress)
         self._low = (layout.centres - layout.radii[:, None]).min(axis=0) - 1
         self._span = (layout.centres + layout.radii[:, None]).max(axis=0) + 1 - self._low
         self._as_dots = self._network.size <= _MOST_DOTS
