@@ -79,6 +79,8 @@ def run(
 def _opened_beside_the_engine(name: str) -> Dataset:
     with ThreadPoolExecutor(1) as reader:
         reading = reader.submit(dataset_from, name)
-        if wait([reading], _QUICK_SECONDS).not_done:
-            import_module(SLOW_MODULES[0])
+        wait([reading], _QUICK_SECONDS)
+        for module in (*SLOW_MODULES, "pabm.export.figures.catalogue"):
+            if not reading.done():
+                import_module(module)
         return reading.result()

@@ -63,7 +63,7 @@ def algorithm_2(study: Study, count: int, settings: AnchorSettings, judge: Judge
     if settings.ablation != "no_contrastive":
         anchors = choose_anchors(embedding, coarse, count)
         judgments = judge_agents(study, embedding, anchors, judge if study.behaviour else None)
-        inputs = [_NEIGHBOURHOOD_WEIGHT * structure, own]
+        inputs = Hybrid((structure, own, None), (_NEIGHBOURHOOD_WEIGHT, 1, 0))
         encoded = normalised(refine(study, inputs, judgments, settings.temperature))
         stages.append(("3. Contrastive", encoded[sample]))
 

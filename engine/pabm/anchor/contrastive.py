@@ -6,6 +6,7 @@ from torch import nn
 from torch.nn import functional
 
 from pabm.anchor.geometry import in_chunks, unit_rows
+from pabm.anchor.hierarchy import Hybrid
 from pabm.anchor.judgments import Judgments
 from pabm.anchor.study import Study
 from pabm.anchor.training import descend, initialise
@@ -29,9 +30,9 @@ def equation_2(similarity: torch.Tensor, compatibility: torch.Tensor, temperatur
     return torch.as_tensor(contrastive + alignment)
 
 
-def refine(study: Study, blocks: list[Floats], judgments: Judgments, temperature: float) -> Floats:
-    """[agents, 8] unit vectors f(j), from the blocks [H ‖ P ‖ context] of [agents, width] each."""
-    inputs = torch.from_numpy(np.hstack([block[study.sample] for block in blocks]))
+def refine(study: Study, blocks: Hybrid, judgments: Judgments, temperature: float) -> Floats:
+    """[agents, 8] unit vectors f(j), from the blocks [H ‖ P ‖ context]."""
+    inputs = torch.from_numpy(blocks[study.sample])
     compatibility = torch.from_numpy(judgments.compatibility.astype(np.float32))
     encoder = initialise(
         lambda: nn.Sequential(nn.Linear(inputs.shape[1], _HIDDEN), nn.Tanh(), nn.Linear(_HIDDEN, _WIDTH)),
@@ -46,7 +47,7 @@ def refine(study: Study, blocks: list[Floats], judgments: Judgments, temperature
     first, first_bias, second, second_bias = (part.detach().numpy() for part in encoder.parameters())
 
     def encode(rows: slice) -> Floats:
-        hidden = np.tanh(np.hstack([block[rows] for block in blocks]) @ first.T + first_bias)
+        hidden = np.tanh(blocks[rows] @ first.T + first_bias)
         return unit_rows(hidden @ second.T + second_bias)
 
     return in_chunks(study.size, encode, study.progress)

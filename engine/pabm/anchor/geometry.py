@@ -17,10 +17,12 @@ _NO_SPREAD = 1e-4
 _MOST_ROUNDS, _SETTLED = 100, 1e-4
 
 
-def in_chunks(size: int, work: Callable[[slice], NDArray[Any]], progress: Progress) -> NDArray[Any]:
+def in_chunks(
+    size: int, work: Callable[[slice], NDArray[Any]], progress: Progress, into: NDArray[Any] | None = None
+) -> NDArray[Any]:
     """Rows worked a few thousand at a time, which bounds memory and keeps cancelling quick."""
     first = work(slice(0, _CHUNK))
-    result = np.empty((size, *first.shape[1:]), first.dtype)
+    result = np.empty((size, *first.shape[1:]), first.dtype) if into is None else into
     result[:_CHUNK] = first
 
     def fill(start: int) -> None:

@@ -48,15 +48,18 @@ class GraphSage(nn.Module):
         )
         bias, next_bias = (layer.bias.detach().numpy() for layer in (self.first, self.second))
 
+        kept = np.empty((study.size, EMBEDDING_WIDTH), np.float32)
+
         def first(rows: slice) -> Floats:
             hidden = (features[rows] @ own.T + (means[rows] @ features) @ near.T + bias).clip(0)
-            return np.asarray(hidden @ np.r_[next_own, next_near].T)
+            kept[rows], passed = np.hsplit(hidden @ np.r_[next_own, next_near].T, 2)
+            return passed
 
-        kept, passed = np.hsplit(in_chunks(study.size, first, study.progress), 2)
-        passed = np.ascontiguousarray(passed)
-        return in_chunks(
-            study.size, lambda rows: unit_rows(kept[rows] + means[rows] @ passed + next_bias), study.progress
-        )
+        def second(rows: slice) -> Floats:
+            return unit_rows(kept[rows] + means[rows] @ passed + next_bias)
+
+        passed = in_chunks(study.size, first, study.progress)
+        return in_chunks(study.size, second, study.progress, into=kept)
 
 
 def graph_sage(study: Study) -> Floats:

@@ -41,6 +41,7 @@ def write_outputs(run: Run, folder: str | Path, progress: Progress | None = None
             written.result()
         for name in figure_names(run):
             save_figure(run, name, staging / "figures" / f"{name}.png", progress=progress)
+        write_reasoning(run, staging / "reasoning.jsonl", progress)
         written.result()
 
 
@@ -48,7 +49,6 @@ def _write_data(run: Run, folder: Path, progress: Progress) -> None:
     save_run(run, folder / "run.pabm", progress)
     for name in output_tables(run):
         write_table(run, name, folder / f"{name}.csv", progress)
-    write_reasoning(run, folder / "reasoning.jsonl", progress)
     write_text(folder / "timings.json", json.dumps(run.timings, indent=2) + "\n")
 
 

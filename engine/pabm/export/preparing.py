@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+import pyarrow
+
 from pabm.export.layout import layout_of
 from pabm.progress import Progress
 from pabm.runfile.saving import dataset_members
@@ -19,6 +21,7 @@ def preparing_outputs(run: Run) -> Iterator[None]:
     with ThreadPoolExecutor(1) as spare:
         if dataset.size >= AGENTS_WORTH_A_THREAD and run.settings.threads != 1:
             spare.submit(dataset_members, dataset)
+            spare.submit(pyarrow.default_memory_pool().release_unused)
             # Where contacts or cases come to light over time, the graph drawn is not the dataset's own.
             if dataset.network.known_from is None and dataset.cases is None:
                 spare.submit(lambda: layout_of(dataset.network, run.clusterings[-1][1], progress))
