@@ -57,18 +57,25 @@ def measure(engine: str, *cases: Case) -> tuple[list[Timing], int]:
     return [Timing(**json.loads(line)) for line in lines], done.peak_bytes
 
 
-def compare(case: Case, peers: list[str]) -> None:
-    (alone, together), peak = measure("pabm", case, replace(case, threads=CORES))
+def middle(timings: list[Timing]) -> Timing:
+    """The median by stepping, with the first's set-up: later runs find ANCHOR's clusters in the cache."""
+    return replace(
+        sorted(timings, key=lambda timing: timing.stepping)[len(timings) // 2], set_up=timings[0].set_up
+    )
+
+
+def compare(case: Case, peers: list[str], repeats: int) -> None:
+    ours, peak = measure("pabm", *[case, replace(case, threads=CORES)] * repeats)
+    alone, together = middle(ours[::2]), middle(ours[1::2])
     if peers:
         case = replace(case, beta=beta_for(alone.attack_rate, case.days))
-    # The second run finds ANCHOR's clusters in the cache, so only the first one's set-up is the whole.
     rows = {
         "PhysicsAgentABM, 1 thread": (alone, peak),
         f"PhysicsAgentABM, {CORES} threads": (replace(together, set_up=alone.set_up), peak),
     }
     for peer in peers:
-        (timing,), peak = measure(peer, case)
-        rows[PEERS[peer]] = (timing, peak)
+        timings, peak = measure(peer, *[case] * repeats)
+        rows[PEERS[peer]] = (middle(timings), peak)
     starsim = rows["Starsim"][0].stepping if "Starsim" in rows else None
     for name, (timing, peak) in rows.items():
         row(
@@ -111,6 +118,7 @@ def main() -> None:
     sizes = ["1000", "100000", "1000000", "1000x100"]
     parser.add_argument("--sizes", nargs="+", default=sizes, metavar="AGENTS[xREPLICATES]")
     parser.add_argument("--days", type=int, default=60)
+    parser.add_argument("--repeats", type=int, default=1, help="the peak memory is that of them all")
     options = parser.parse_args()
     cases = [Case(*map(int, size.split("x")), days=options.days) for size in options.sizes]
     largest = max(case.agents for case in cases)
@@ -122,7 +130,7 @@ def main() -> None:
             speeds = ("Stepping, s", "Million agent-days a second", "Times Starsim")
             header("Agents", "Engine", *speeds, "Set-up, s", "Peak memory, MB", "Attack rate")
             for case in cases:
-                compare(case, options.peers)
+                compare(case, options.peers, options.repeats)
         if "scaling" in options.parts:
             scaling(largest, options.days)
 

@@ -93,11 +93,12 @@ class Window:
         """The morning's census and the day's changes, which is quicker than counting again."""
         agents = self.rollout.agents
         census = agents.by_cluster(agents.survey).census
-        cells = self._labels[sampled.agent].astype(np.int64) * census.shape[1]
-        gained, lost = (
-            np.bincount(cells + end, minlength=census.size) for end in (sampled.target, sampled.source)
+        clusters, states = census.shape
+        cells = (self._labels.take(sampled.agent).astype(np.int32) * states + sampled.source) * states
+        moves = np.bincount(cells + sampled.target, minlength=census.size * states).reshape(
+            clusters, states, -1
         )
-        return (census + (gained - lost).reshape(census.shape)).astype(np.int32)
+        return np.asarray(census + moves.sum(axis=1) - moves.sum(axis=2), np.int32)
 
     def _changes(self, cause: Cause) -> Changes:
         agents, sources = self.rollout.agents.replicates.changes_from(self._shown)
