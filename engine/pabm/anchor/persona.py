@@ -96,7 +96,7 @@ def _scores(agents: pd.DataFrame, names: list[str | None], is_habit: bool) -> Fl
     """[agents, contexts] on one scale. A gap takes the agent's own level, so that it fakes no contrast."""
     values = np.column_stack([numbers_in(agents[n]) if n else np.full(len(agents), np.nan) for n in names])
     known = np.isfinite(values)
-    if is_habit and (values[known] >= 0).all() and not (values[known] % 1).any():
+    if is_habit and ((values == np.floor(np.abs(values))) | ~known).all():
         values = np.log1p(values)  # counts, whose few large values would else be the only type
     with np.errstate(invalid="ignore"):
         level = np.nansum(values, axis=1, keepdims=True) / known.sum(axis=1, keepdims=True)

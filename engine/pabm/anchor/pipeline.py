@@ -1,5 +1,6 @@
 """The entry points of clustering. Heavy libraries are imported only when there is work to do."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -58,7 +59,8 @@ def find_clusters(
     from pabm.anchor.study import study_population
 
     # Sums are split between threads, so their number would change the last bits.
-    with threadpool_limits(1, "blas"):
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(1) as spare:
+        spare.submit(lambda: network.neighbours)
         study = study_population(domain, agents, network, settings, seed, progress, subjects.experience)
         clustering = cluster_afresh(study, settings, judge)
     if path:

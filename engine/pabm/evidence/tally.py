@@ -8,10 +8,10 @@ from pabm.arrays import Bools, Floats, Ints, count_states
 from pabm.data.dataset import StateHistory
 from pabm.domains.dwell import MEMORY_DAYS
 from pabm.sampler.draws import compiled
-from pabm.sampler.kernels import PER_LINK, PER_SPREADER, AgentTables
+from pabm.sampler.kernels import BLOCK, PER_LINK, PER_SPREADER, AgentTables, Scratch, in_state
 from pabm.sampler.mechanism import Mechanism, Population
 from pabm.sampler.replicates import Replicates
-from pabm.sampler.tables import RoutePressure
+from pabm.sampler.tables import RoutePressure, new_scratch
 from pabm.sampler.threads import share_out
 
 _CASES_KEPT = 2_000
@@ -74,16 +74,13 @@ class Tallier:
         self, population: Population, tables: AgentTables, mechanism: Mechanism, threads: int
     ) -> None:
         self._population, self._tables, self._mechanism = population, tables, mechanism
-        self._routes = RoutePressure(population, tables, threads)
+        self._routes = RoutePressure(population, tables)
         self._threads, self._shape = threads, (int(tables.group.max()) + 1, len(tables.source))
         self._evening: tuple[int, Ints, Ints] | None = None
-        sources = np.array(population.domain.sources)
-        self._exits = np.argsort(sources, kind="stable")
-        self._first_exit = np.searchsorted(sources[self._exits], np.arange(len(population.domain.states) + 1))
 
     def tally(self, histories: StateHistory, day: int) -> Tally:
         population, tables, routes = self._population, self._tables, self._routes
-        domain, size, layers = population.domain, population.size, len(routes.pressure)
+        domain, size, layers = population.domain, population.size, routes.pressure.shape[1]
         follows = self._evening is not None and self._evening[0] == day - 1
         states, entered = self._evening[1:] if self._evening and follows else histories.on(day - 1, size)
         today, first_move, evening, since = (
@@ -117,21 +114,20 @@ class Tallier:
                 reach[:, transition, layers:] = at_risk[:, transition].sum(axis=1, keepdims=True)
                 reach[:, transition] *= units
                 kept = moved[:: 1 + len(moved) // _CASES_KEPT]
-                pressed = np.c_[routes.pressure[:, channel, kept].T, np.ones((len(kept), 2))]
+                pressed = np.c_[routes.pressure[channel][:, kept].T, np.ones((len(kept), 2))]
                 cases[transition] = pressed * units * risk[kept, None]
         shares = count_states(evening, len(domain.states)) / size
         return Tally(at_risk, events, reach, cases, spreading, shares, ruled)
 
     def _at_risk(self, states: Ints, entered: Ints, day: int) -> tuple[Floats, Floats]:
         """`Tally.at_risk`, and `Tally.routes` by layer in steps of pressure."""
-        tables, pressure, parts = self._tables, self._routes.pressure, -(-len(states) // _PART)
-        at_risk, reach = (np.zeros((parts, *self._shape, n)) for n in (MEMORY_DAYS, len(pressure) + 2))
-        agents = (tables.group, tables.channel, tables.risk_row, tables.risk, states, entered)
+        pressure, parts = self._routes.pressure, -(-len(states) // _PART)
+        at_risk, reach = (np.zeros((parts, *self._shape, n)) for n in (MEMORY_DAYS, pressure.shape[1] + 2))
 
         def add_parts(_: int, low: int, high: int) -> None:
+            today = (self._tables, states, entered, day, pressure, new_scratch(0))
             for part in range(low, high):
-                today = (day, self._exits, self._first_exit, pressure)
-                _add_up(*agents, *today, part * _PART, at_risk[part], reach[part])
+                _add_up(*today, part * _PART, at_risk[part], reach[part])
 
         share_out(self._threads, add_parts, 0, parts, _PART)
         return at_risk.sum(axis=0), reach.sum(axis=0)
@@ -139,29 +135,29 @@ class Tallier:
 
 @compiled
 def _add_up(
-    cluster: Ints,
-    channel: Ints,
-    risk_row: Ints,
-    risk: Floats,
+    tables: AgentTables,
     states: Ints,
     entered: Ints,
     day: int,
-    exits: Ints,
-    first_exit: Ints,
     pressure: Ints,
+    scratch: Scratch,
     first: int,
     at_risk: Floats,
     reach: Floats,
 ) -> None:
     """Each agent's risk into `at_risk`, and its pressure by layer times that risk into `reach`."""
-    for agent in range(np.uint64(first), np.uint64(min(first + _PART, len(states)))):
-        clock = np.uint64(max(min(day - 1 - entered[agent], at_risk.shape[2] - 1), 0))
-        for way in range(np.uint64(first_exit[states[agent]]), np.uint64(first_exit[states[agent] + 1])):
-            transition = np.uint64(exits[way])
-            own, row = risk[np.uint64(risk_row[transition]), agent], np.uint64(channel[transition])
-            at_risk[cluster[agent], transition, clock] += own
-            for layer in range(len(pressure) if channel[transition] >= 0 else 0):
-                reach[cluster[agent], transition, layer] += own * pressure[layer, row, agent]
+    for low in range(first, min(first + _PART, len(states)), BLOCK):
+        cluster, since = tables.group[low : low + BLOCK], entered[low : low + BLOCK]
+        for transition, source in enumerate(tables.source):
+            picked, channel = in_state(states[low : low + BLOCK], source, scratch), tables.channel[transition]
+            risk, by_clock = tables.risk[tables.risk_row[transition], low:], at_risk[:, transition]
+            for i in picked:
+                clock = np.uint64(max(min(day - 1 - since[i], MEMORY_DAYS - 1), 0))
+                by_clock[cluster[i], clock] += risk[i]
+            for layer in range(pressure.shape[1] * (channel >= 0)):
+                pressed, reached = pressure[channel, layer, low:], reach[:, transition, layer]
+                for i in picked:
+                    reached[cluster[i]] += risk[i] * pressed[i]
 
 
 @dataclass(eq=False)

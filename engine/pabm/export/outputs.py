@@ -46,9 +46,11 @@ def write_outputs(run: Run, folder: str | Path, progress: Progress | None = None
 
 
 def _write_data(run: Run, folder: Path, progress: Progress) -> None:
-    save_run(run, folder / "run.pabm", progress)
+    # The large tables come first, so that they are out of memory when the graph is painted.
     for name in output_tables(run):
         write_table(run, name, folder / f"{name}.csv", progress)
+        pa.default_memory_pool().release_unused()
+    save_run(run, folder / "run.pabm", progress)
     write_text(folder / "timings.json", json.dumps(run.timings, indent=2) + "\n")
 
 

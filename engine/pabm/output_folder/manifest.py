@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path, PurePath
 from typing import Literal
 
@@ -22,7 +23,9 @@ def manifest_name(command: str) -> str:
 
 
 def write_manifest(folder: Path, command: str, names: Iterable[str]) -> None:
-    manifest = Manifest(format=1, sha256={name: _sha256(folder / name) for name in sorted(names)})
+    with ThreadPoolExecutor(2) as pool:
+        digests = {name: pool.submit(_sha256, folder / name) for name in sorted(names)}
+    manifest = Manifest(format=1, sha256={name: digest.result() for name, digest in digests.items()})
     write_text(folder / manifest_name(command), manifest.model_dump_json(indent=2) + "\n")
 
 

@@ -126,10 +126,12 @@ def spread(
 
 
 @compiled
-def move_over(added: Ints, pressure: Ints) -> None:
-    for i in range(len(added)):
-        pressure[i] += added[i]
-        added[i] = 0
+def move_over(added: Ints, pressure: Ints, start: int, stop: int) -> None:
+    for channel in range(len(added)):
+        source, target = added[channel, start:stop], pressure[channel, start:stop]
+        for i in range(len(source)):
+            target[i] += source[i]
+            source[i] = 0
 
 
 @inlined
@@ -157,13 +159,21 @@ def _press(
     agent: int,
     sign: int,
 ) -> None:
-    stride = np.uint64(len(graph.weight) > 1)
-    for edge in range(np.uint64(graph.start[agent]), np.uint64(graph.start[agent + 1])):
+    """If `pressure` is longer than the agents, it has a stretch for each layer."""
+    stride, size = np.uint64(len(graph.weight) > 1), len(graph.start) - 1
+    apart = np.uint64(size * (len(pressure) > size))
+    first, end = np.uint64(graph.start[agent]), np.uint64(graph.start[agent + 1])
+    if first < end and not (stride or apart or len(tables.keep)):
+        each = sign * np.int32(graph.weight[0] * steps[graph.layer[0]] if weighted else steps[graph.layer[0]])
+        for edge in range(first, end):
+            pressure[np.uint32(graph.agent[edge])] += each
+        return
+    for edge in range(first, end):
         other, layer = np.uint32(graph.agent[edge]), graph.layer[edge * stride]
         contact = graph.weight[edge * stride] * steps[layer] if weighted else steps[layer]
         if len(tables.keep):
             contact *= min(tables.keep[tables.group[agent], layer], tables.keep[tables.group[other], layer])
-        pressure[other] += sign * np.int32(contact)
+        pressure[other + apart * layer] += sign * np.int32(contact)
 
 
 @inlined
@@ -244,7 +254,7 @@ def survey(
                 _add_to_all(min(dwell[0], np.float32(1)), source, states, counts, totals, by_group)
                 continue
             if source != picked_state:
-                picked, picked_state = _in_state(states, source, scratch), source
+                picked, picked_state = in_state(states, source, scratch), source
             for i in picked:
                 value = min(dwell[_memory_index(day, entered[i], dwell)] * risk[i], np.float32(1))
                 totals[i] += value
@@ -301,7 +311,7 @@ def take_changes(shown: Ints, states: Ints, scratch: Scratch, agents: Ints, sour
 
 
 @inlined
-def _in_state(states: Ints, state: int, scratch: Scratch) -> Ints:
+def in_state(states: Ints, state: int, scratch: Scratch) -> Ints:
     flags, wanted = scratch.flags, np.uint8(state)
     for i in range(len(states)):
         flags[i] = states[i] == wanted

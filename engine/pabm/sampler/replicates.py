@@ -14,7 +14,7 @@ from pabm.sampler.kernels import BLOCK, Agents, AgentTables
 from pabm.sampler.mechanism import AGE_BANDS, Mechanism, Population
 from pabm.sampler.rules import function_pressure
 from pabm.sampler.tables import new_scratch, spreading_transitions, without_pressure
-from pabm.sampler.threads import share_out
+from pabm.sampler.threads import Work, share_out
 
 _MOST_SPREADING_THREADS = 4
 
@@ -78,7 +78,7 @@ class Replicates:
         self.gains[:, 1] = mechanism.exposure[self._contact, -1]
 
     def survey(self, tables: AgentTables, day: int) -> BaseRates:
-        agents, gains, total = self._pressed(tables, day, 0), self._gains()[0], self._totals[0]
+        agents, gains, total = self._replicate(0), self._gains()[0], self._totals[0]
         sums, census = self._tallies(tables, ())
 
         def survey_blocks(thread: int, low: int, high: int) -> None:
@@ -94,7 +94,7 @@ class Replicates:
                 census[low:high],
             )
 
-        share_out(self._threads, survey_blocks, 0, len(sums), BLOCK)
+        self._pressed(tables, day, 0, survey_blocks)
         return BaseRates(sums.sum(axis=0), census.sum(axis=0), agents.spreading.astype(float))
 
     def survey_apart(self, tables: AgentTables, day: int) -> BaseRates:
@@ -196,8 +196,8 @@ class Replicates:
     def _replicate(self, replicate: int) -> Agents:
         return Agents(*(array[replicate] for array in self._everyone))
 
-    def _pressed(self, tables: AgentTables, day: int, replicate: int) -> Agents:
-        """One replicate with its pressure up to date."""
+    def _pressed(self, tables: AgentTables, day: int, replicate: int, then: Work | None = None) -> Agents:
+        """One replicate with its pressure up to date. `then` works on each range of blocks once it is."""
         self._thin(replicate, tables.keep)
         self._ask_functions(day, [replicate])
         agents = self._replicate(replicate)
@@ -214,15 +214,17 @@ class Replicates:
                 )
             kernels.spread(tables, self._graph, own, day, self._scratch[thread], low, high)
 
-        def gather(_: int, low: int, high: int) -> None:
+        def gather(thread: int, low: int, high: int) -> None:
             for own in helpers.values():
-                kernels.move_over(own.pressure.reshape(-1)[low:high], agents.pressure.reshape(-1)[low:high])
+                kernels.move_over(own.pressure, agents.pressure, low * BLOCK, high * BLOCK)
+            if then is not None:
+                then(thread, low, high)
 
         blocks = -(-len(agents.states) // BLOCK)
         share_out(min(self._threads, _MOST_SPREADING_THREADS), spread_blocks, 0, blocks, BLOCK // 4)
-        if helpers:
-            share_out(self._threads, gather, 0, agents.pressure.size, 1)
-            agents.spreading[:] += sum(own.spreading for own in helpers.values())
+        for own in helpers.values():
+            agents.spreading[:] += own.spreading
+        share_out(self._threads, gather, 0, blocks, BLOCK)
         return agents
 
     def _ask_functions(self, day: int, replicates: Iterable[int]) -> None:

@@ -10,7 +10,6 @@ from pabm.sampler.draws import Purpose, uniforms
 from pabm.sampler.kernels import BLOCK, Agents, AgentTables, Scratch, spread
 from pabm.sampler.mechanism import Mechanism, Population
 from pabm.sampler.rules import MOST_STEPS, counted_links
-from pabm.sampler.threads import share_out
 
 
 def spreading_transitions(domain: Domain) -> list[int]:
@@ -109,24 +108,19 @@ def new_scratch(transitions: int) -> Scratch:
 class RoutePressure:
     """Exposure by each layer alone. Only those who start or stop spreading cost work."""
 
-    def __init__(self, population: Population, tables: AgentTables, threads: int) -> None:
-        self._threads = threads
+    def __init__(self, population: Population, tables: AgentTables) -> None:
         self._graph, layers = population.network.outgoing_in_brief, len(population.network.layers)
         self.step = max(population.most_contact, 1e-9) / MOST_STEPS
-        # With no layers, one pass is still needed to count the spreaders.
-        alone = np.eye(max(layers, 1), layers, dtype=np.float32) / np.float32(self.step)
-        self._tables = [tables._replace(layer_steps=np.tile(row, (len(tables.spreader), 1))) for row in alone]
-        nobody = np.zeros((len(alone), population.size), np.uint8)
-        self._agents = without_pressure(nobody, nobody, len(tables.spreader))
-        self.pressure = self._agents.pressure[:layers]
-        """[layers, channels, agents] in steps of `step`."""
-        self.spreading = self._agents.spreading[0]
+        channels, nobody = len(tables.spreader), np.zeros(population.size, np.uint8)
+        steps = np.ones((channels, layers), np.float32) / np.float32(self.step)
+        self._tables = tables._replace(layer_steps=steps)
+        pressure = np.zeros((channels, layers * population.size), np.int32)
+        self._agents = without_pressure(nobody, nobody, channels)._replace(pressure=pressure)
+        self.pressure = pressure.reshape(channels, layers, population.size)
+        """[channels, layers, agents] in steps of `step`."""
+        self.spreading = self._agents.spreading
         """[channels] how many spread."""
 
     def update(self, states: Ints, entered: Ints, day: int) -> None:
-        def spread_layers(_: int, low: int, high: int) -> None:
-            for layer in range(low, high):
-                agents = Agents(states, entered, *(part[layer] for part in self._agents[2:]))
-                spread(self._tables[layer], self._graph, agents, day, new_scratch(0), 0, len(states))
-
-        share_out(self._threads, spread_layers, 0, len(self._tables), len(states) // 4)
+        agents = self._agents._replace(states=states, entered=entered)
+        spread(self._tables, self._graph, agents, day, new_scratch(0), 0, len(states))
