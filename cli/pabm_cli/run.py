@@ -9,7 +9,7 @@ import typer
 
 from pabm import Dataset
 from pabm.hubs.hub import optional_hub
-from pabm.simulation.simulation import SLOW_STARTS, new_run
+from pabm.simulation.simulation import SLOW_MODULES, new_run
 from pabm_cli.options import (
     BriefingPlaceOption,
     ConfigOption,
@@ -80,7 +80,7 @@ def _opened_beside_the_engine(name: str) -> Dataset:
     with ThreadPoolExecutor(1) as reader:
         reading = reader.submit(dataset_from, name)
         wait([reading], _QUICK_SECONDS)
-        for start in (*SLOW_STARTS, lambda: import_module("pabm.export.figures.catalogue")):
+        for module in (*SLOW_MODULES, "pabm.export.figures.catalogue"):
             if not reading.done():
-                start()
+                import_module(module)
         return reading.result()

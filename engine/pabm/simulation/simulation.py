@@ -1,18 +1,13 @@
 """Running, pausing and continuing a simulation."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
-from importlib import import_module
 from typing import TYPE_CHECKING, Self
-
-import numpy as np
 
 from pabm.data.dataset import Dataset
 from pabm.domains.epidemic import EPIDEMIC
 from pabm.domains.epidemic.measures import LEARNED_UNTIL, MEASURES
 from pabm.errors import InputError
 from pabm.progress import Progress
-from pabm.sampler.draws import uniforms
 from pabm.settings.model import Settings
 from pabm.simulation.checks import check_settings
 from pabm.simulation.own_series import has_own_series, series_note
@@ -25,12 +20,8 @@ if TYPE_CHECKING:
     from pabm.symbolic.llm.budget import Usage
     from pabm.symbolic.llm.reasoner import LlmReasoner
 
-SLOW_STARTS: tuple[Callable[[], object], ...] = (
-    partial(import_module, "pabm.simulation.loop"),
-    partial(import_module, "pabm.anchor.algorithm"),
-    partial(uniforms, 0, 0, 0, 0, np.arange(1)),
-)
-"""What a first run spends seconds on, for a caller that is idle before it. Any kernel starts numba."""
+SLOW_MODULES = ("pabm.simulation.loop", "pabm.anchor.algorithm")
+"""They take seconds to import. Every run needs the first; the second, only clusters that are not cached."""
 _LEARNED_MEASURES = (
     "The measures' effects start from those seen for COVID-19 in 41 countries in spring 2020. They include "
     "whatever else changed at the same time."

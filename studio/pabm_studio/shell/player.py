@@ -3,12 +3,13 @@
 import gc
 import threading
 from functools import partial
+from importlib import import_module
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from pabm import PabmError, Progress, Simulation
-from pabm.simulation.simulation import SLOW_STARTS
+from pabm.simulation.simulation import SLOW_MODULES
 from pabm.symbolic.llm.budget import Usage
 from pabm_studio.common.messages import show_error
 from pabm_studio.common.worker import Worker
@@ -64,9 +65,9 @@ class Player(QObject):
         """So that Run starts at once. A run queues behind this."""
 
         def load() -> None:
-            for start in SLOW_STARTS:
+            for module in SLOW_MODULES:
                 if self._simulation is None:
-                    start()
+                    import_module(module)
             # The libraries' million objects live for ever, and would make each full collection a stall.
             gc.freeze()
 

@@ -121,7 +121,7 @@ def stuck(*_):
     QMetaObject.invokeMethod(QApplication.instance(), "closeAllWindows", Qt.ConnectionType.QueuedConnection)
     threading.Event().wait()
 
-pabm.Simulation.step, player.SLOW_STARTS = stuck, ()
+pabm.Simulation.step, player.SLOW_MODULES = stuck, ()
 main(["market", "--run"])
 """
 
