@@ -15,6 +15,8 @@ from pabm.errors import InputError
 # `unguard_text` restores exactly what was guarded.
 _FORMULA = r"^('*[=+\-@\t\r])"
 _GUARDED_FORMULA = r"^'('*[=+\-@\t\r])"
+_ROWS_AT_ONCE = 1_000
+"""Formatting holds the interpreter's lock, so more would stall the window during an autosave."""
 
 
 @contextmanager
@@ -53,7 +55,12 @@ def write_csv(target: Path, table: pd.DataFrame, float_format: str | None = None
     """UTF-8 with ISO dates. Text that a spreadsheet would run gets a leading apostrophe."""
     with atomic_path(target) as scratch:
         guard_text(table).to_csv(
-            scratch, index=False, date_format="%Y-%m-%d", float_format=float_format, lineterminator="\n"
+            scratch,
+            index=False,
+            date_format="%Y-%m-%d",
+            float_format=float_format,
+            lineterminator="\n",
+            chunksize=_ROWS_AT_ONCE,
         )
 
 
