@@ -67,7 +67,7 @@ def _novelty_wears_off(context: ClusterContext) -> list[Effect]:
 
 def _regime(context: ClusterContext) -> str:
     phase = tools.classify_phase(context)["phase"]
-    return f"Attention is {phase}, at {_over_usual(context)[-1]:.1f} times its usual level."
+    return f"Attention is {phase}, at {_over_usual(context)[-1]:.1f} times the last four weeks' median."
 
 
 ATTENTION_PLUGIN = DomainPlugin(
