@@ -79,18 +79,15 @@ def main() -> None:
         for name in given.jobs:
             label, prepare = JOBS[name]
             arguments, peers = prepare(scratch)
-            ours = median(
-                [
-                    execute(
-                        [*PABM, "run", *arguments, "--seed", seed, "--out", scratch / f"{name}-{seed}"], {}
-                    )
-                    for seed in range(1, given.repeats + 1)
-                ]
-            )
-            for other, command in peers.items():
-                theirs = median([execute(command, {}) for _ in range(given.repeats)])
+            rounds = []
+            # In turns, so that a busy spell on the host slows both sides.
+            for seed in range(1, given.repeats + 1):
+                command = [*PABM, "run", *arguments, "--seed", seed, "--out", scratch / f"{name}-{seed}"]
+                rounds.append([execute(each, {}) for each in (command, *peers.values())])
+            ours, *others = (median(list(runs)) for runs in zip(*rounds, strict=True))
+            for other, theirs in zip(peers, others, strict=True):
                 own, its = ((f"{run.seconds:.1f}", f"{run.peak_bytes / 1e6:,.0f}") for run in (ours, theirs))
-                row(label, *own, other, *its, f"{ours.seconds / theirs.seconds:.1f}")
+                row(label, *own, other, *its, f"{ours.seconds / theirs.seconds:.2f}")
 
 
 if __name__ == "__main__":
