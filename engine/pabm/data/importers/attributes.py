@@ -83,7 +83,7 @@ def _ages(table: Table, column: str) -> pd.Series:
 
 def _age(text: str) -> float:
     """Years: the middle of `20-29` or `20s`, the bound of `80+`, and half of `<1`."""
-    number = r"(\d{1,3}(?:[.,]\d+)?)"
+    number = r"(\d{1,3}(?:[.,]\d+)?(?:e[+-]\d\d)?)"
     found = re.fullmatch(
         rf"([<>≥]=?|a)? ?{number}(?: ?(?:-|–|to) ?a?{number})? ?([a-z +]*)", text.lower()[:40]
     )

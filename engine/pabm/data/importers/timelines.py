@@ -123,6 +123,8 @@ def read_levels(
 ) -> pd.DataFrame:
     """A column for each measure, from 0 to 1, indexed by place and date. The place "" stands for all."""
     table = read_table(path, [*all_headers({}), *columns.values(), *_HEADERS])
+    if not len(table):
+        raise InputError(f"{path} has no rows.")
     named = {role: _header(table, role, header) for role, header in columns.items()}
     found = {column: _HEADERS[key] for column in table.columns if (key := header_key(column)) in _HEADERS}
     found = {column: each for column, each in found.items() if each[0] not in named}

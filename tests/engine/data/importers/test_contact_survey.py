@@ -108,6 +108,15 @@ def test_a_faulty_survey_is_refused(town, tmp_path, change, message):
         with_survey(town, written(tmp_path / "people.csv", change(respondents())))
 
 
+def test_ages_written_with_an_exponent_are_the_same_ages(town, tmp_path):
+    rows = respondents()
+    plain, other = (
+        with_survey(town, written(tmp_path / "people.csv", rows.assign(part_age=ages))).agents["age"]
+        for ages in (rows["part_age"], rows["part_age"].map("{:.6E}".format))
+    )
+    assert plain.equals(other)
+
+
 def test_agents_with_histories_are_not_replaced(tmp_path):
     with pytest.raises(InputError, match="agents of its own"):
         with_survey(small_outbreak().dataset, written(tmp_path / "people.csv", respondents()))

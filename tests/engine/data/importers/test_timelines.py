@@ -30,6 +30,11 @@ def written(tmp_path, name, text):
     return tmp_path / name
 
 
+def test_a_timeline_with_only_its_header_is_refused(two_places, tmp_path):
+    with pytest.raises(pabm.InputError, match="has no rows"):
+        add_timeline(two_places, written(tmp_path, "timeline.csv", "date,schools_closed\n"))
+
+
 def test_a_timeline_becomes_events_whose_ends_are_news_only_when_they_come(two_places, tmp_path):
     path = written(tmp_path, "timeline.csv", TIMELINE)
     dataset = add_timeline(add_timeline(two_places, path, notice=3), path)
