@@ -1,6 +1,5 @@
 """State histories: every agent's state is known on every day."""
 
-import os
 from dataclasses import replace
 
 import numpy as np
@@ -40,10 +39,7 @@ class HistoryEstimator(Estimator):
         self.mechanism = self._prior = prior
         self._clusters = int(labels.max()) + 1
         self._tallier = tallies.tallier = tallies.tallier or Tallier(
-            population,
-            agent_tables(population, prior, labels),
-            prior,
-            settings.threads or os.cpu_count() or 1,
+            population, agent_tables(population, prior, labels), prior, settings.threads
         )
         if past := self._tallies_up_to(view):
             self.mechanism = replace(prior, dwell=self._fit_dwell(past), exposure=self._fit_exposure(past))

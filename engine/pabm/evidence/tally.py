@@ -12,7 +12,7 @@ from pabm.sampler.kernels import BLOCK, PER_LINK, PER_SPREADER, AgentTables, Scr
 from pabm.sampler.mechanism import Mechanism, Population
 from pabm.sampler.replicates import Replicates
 from pabm.sampler.tables import RoutePressure, new_scratch
-from pabm.sampler.threads import share_out
+from pabm.sampler.threads import share_out, thread_count
 
 _CASES_KEPT = 2_000
 _PART = 2**16
@@ -71,11 +71,11 @@ class Tallier:
     """For one population and its clusters, which are `tables.group`. Days in a row cost least."""
 
     def __init__(
-        self, population: Population, tables: AgentTables, mechanism: Mechanism, threads: int
+        self, population: Population, tables: AgentTables, mechanism: Mechanism, threads: int | None
     ) -> None:
         self._population, self._tables, self._mechanism = population, tables, mechanism
         self._routes = RoutePressure(population, tables)
-        self._threads, self._shape = threads, (int(tables.group.max()) + 1, len(tables.source))
+        self._threads, self._shape = thread_count(threads), (int(tables.group.max()) + 1, len(tables.source))
         self._evening: tuple[int, Ints, Ints] | None = None
 
     def tally(self, histories: StateHistory, day: int) -> Tally:

@@ -1,6 +1,5 @@
 """Steps every replicate of a whole population through a day, by stratum."""
 
-import os
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,7 +12,7 @@ from pabm.sampler.draws import Purpose, uniforms
 from pabm.sampler.replicates import Flows
 from pabm.sampler.strata import Strata
 from pabm.sampler.tables import spreading_transitions
-from pabm.sampler.threads import share_out
+from pabm.sampler.threads import share_out, thread_count
 
 COUPLING = 0.002
 """With several places, the share of everyone's contact that is with all places alike. An assumption."""
@@ -34,7 +33,7 @@ class Counts:
         self._domain, self._mechanism = strata.population.domain, strata.mechanism
         self._contact = spreading_transitions(self._domain)
         self._tables = strata.tables._replace(risk=np.tile(strata.tables.risk, (tiers, 1)))
-        self._threads = threads or os.cpu_count() or 1
+        self._threads = thread_count(threads)
         self._scratch = [CellScratch(*np.zeros((4, *people.shape[2:]))) for _ in range(self._threads)]
         self.sizes = people[0].sum(axis=(1, 2))
         """[places] people."""

@@ -68,6 +68,10 @@ class Scratch(NamedTuple):
     chances: Floats  # [transitions]
 
 
+def blocks_of(agents: int) -> int:
+    return -(-agents // BLOCK)
+
+
 @inlined
 def _pick_flagged(scratch: Scratch, size: int) -> int:
     """List the set flags in `picked`, and count them. Packed into bits, 64 cost one branch."""
@@ -126,12 +130,11 @@ def spread(
 
 
 @compiled
-def move_over(added: Ints, pressure: Ints, start: int, stop: int) -> None:
-    for channel in range(len(added)):
-        source, target = added[channel, start:stop], pressure[channel, start:stop]
-        for i in range(len(source)):
-            target[i] += source[i]
-            source[i] = 0
+def move_over(added: Ints, pressure: Ints) -> None:
+    source, target = added.reshape(-1), pressure.reshape(-1)
+    for i in range(len(source)):
+        target[i] += source[i]
+        source[i] = 0
 
 
 @inlined

@@ -1,7 +1,6 @@
 """Steps every replicate of the population through a day, on threads."""
 
 import copy
-import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import pairwise
@@ -10,11 +9,11 @@ import numpy as np
 
 from pabm.arrays import Floats, Ints, count_states
 from pabm.sampler import kernels
-from pabm.sampler.kernels import BLOCK, Agents, AgentTables
+from pabm.sampler.kernels import BLOCK, Agents, AgentTables, blocks_of
 from pabm.sampler.mechanism import AGE_BANDS, Mechanism, Population
 from pabm.sampler.rules import function_pressure
 from pabm.sampler.tables import new_scratch, spreading_transitions, without_pressure
-from pabm.sampler.threads import Work, share_out
+from pabm.sampler.threads import share_out, thread_count
 
 _MOST_SPREADING_THREADS = 4
 
@@ -59,7 +58,7 @@ class Replicates:
         self._domain = domain = population.domain
         self._graph, self._mechanism, self._seed = population.network.outgoing_in_brief, mechanism, seed
         self._population = population
-        self._threads = threads or os.cpu_count() or 1
+        self._threads = thread_count(threads)
         self._contact = spreading_transitions(domain)
         self._change = np.eye(len(domain.states), dtype=np.int64)[domain.targets]
         self._change[np.arange(len(domain.transitions)), domain.sources] = -1
@@ -68,7 +67,6 @@ class Replicates:
         """The thinning under which each replicate's pressure was summed."""
         self._scratch = [new_scratch(len(domain.transitions)) for _ in range(self._threads)]
         self._added: dict[int, Ints] = {}
-        self._groups: tuple[Ints | None, int] = (None, 0)
         self._totals = np.empty((min(self._threads, len(states)), population.size), np.float32)
         self.counts = np.stack([count_states(row, len(domain.states)) for row in states])
         self._moved_out = np.zeros_like(self.counts)
@@ -78,7 +76,7 @@ class Replicates:
         self.gains[:, 1] = mechanism.exposure[self._contact, -1]
 
     def survey(self, tables: AgentTables, day: int) -> BaseRates:
-        agents, gains, total = self._replicate(0), self._gains()[0], self._totals[0]
+        agents, gains, total = self._pressed(tables, day, 0), self._gains()[0], self._totals[0]
         sums, census = self._tallies(tables, ())
 
         def survey_blocks(thread: int, low: int, high: int) -> None:
@@ -94,7 +92,7 @@ class Replicates:
                 census[low:high],
             )
 
-        self._pressed(tables, day, 0, survey_blocks)
+        share_out(self._threads, survey_blocks, 0, len(sums), BLOCK)
         return BaseRates(sums.sum(axis=0), census.sum(axis=0), agents.spreading.astype(float))
 
     def survey_apart(self, tables: AgentTables, day: int) -> BaseRates:
@@ -188,16 +186,14 @@ class Replicates:
         return flows
 
     def _tallies(self, tables: AgentTables, leading: tuple[int, ...]) -> tuple[Floats, Ints]:
-        if self._groups[0] is not tables.group:
-            self._groups = (tables.group, int(tables.group.max()) + 1)
-        shape = (*leading, -(-len(tables.group) // BLOCK), self._groups[1])
+        shape = (*leading, blocks_of(len(tables.group)), int(tables.group.max()) + 1)
         return np.zeros((*shape, len(self._change))), np.zeros((*shape, len(self._domain.states)), np.int64)
 
     def _replicate(self, replicate: int) -> Agents:
         return Agents(*(array[replicate] for array in self._everyone))
 
-    def _pressed(self, tables: AgentTables, day: int, replicate: int, then: Work | None = None) -> Agents:
-        """One replicate with its pressure up to date. `then` works on each range of blocks once it is."""
+    def _pressed(self, tables: AgentTables, day: int, replicate: int) -> Agents:
+        """One replicate with its pressure up to date."""
         self._thin(replicate, tables.keep)
         self._ask_functions(day, [replicate])
         agents = self._replicate(replicate)
@@ -214,17 +210,11 @@ class Replicates:
                 )
             kernels.spread(tables, self._graph, own, day, self._scratch[thread], low, high)
 
-        def gather(thread: int, low: int, high: int) -> None:
-            for own in helpers.values():
-                kernels.move_over(own.pressure, agents.pressure, low * BLOCK, high * BLOCK)
-            if then is not None:
-                then(thread, low, high)
-
-        blocks = -(-len(agents.states) // BLOCK)
+        blocks = blocks_of(len(agents.states))
         share_out(min(self._threads, _MOST_SPREADING_THREADS), spread_blocks, 0, blocks, BLOCK // 4)
         for own in helpers.values():
             agents.spreading[:] += own.spreading
-        share_out(self._threads, gather, 0, blocks, BLOCK)
+            kernels.move_over(own.pressure, agents.pressure)
         return agents
 
     def _ask_functions(self, day: int, replicates: Iterable[int]) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from pabm.arrays import Floats, Ints
 from pabm.domains.spec import Domain, Rule
 from pabm.sampler.draws import Purpose, uniforms
-from pabm.sampler.kernels import BLOCK, Agents, AgentTables, Scratch, spread
+from pabm.sampler.kernels import BLOCK, Agents, AgentTables, Scratch, blocks_of, spread
 from pabm.sampler.mechanism import Mechanism, Population
 from pabm.sampler.rules import MOST_STEPS, counted_links
 
@@ -123,4 +123,4 @@ class RoutePressure:
 
     def update(self, states: Ints, entered: Ints, day: int) -> None:
         agents = self._agents._replace(states=states, entered=entered)
-        spread(self._tables, self._graph, agents, day, new_scratch(0), 0, len(states))
+        spread(self._tables, self._graph, agents, day, new_scratch(0), 0, blocks_of(len(states)))

@@ -6,11 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
 
-Work = Callable[[int, int, int], None]
 _STEPS_PER_THREAD = 40_000
 
 
-def share_out(most: int, work: Work, low: int, high: int, steps_each: int) -> None:
+def thread_count(wanted: int | None) -> int:
+    return wanted or os.cpu_count() or 1
+
+
+def share_out(most: int, work: Callable[[int, int, int], None], low: int, high: int, steps_each: int) -> None:
     """Run work(thread, low, high) over the range, on as many threads as it is worth."""
     threads = max(min(most, high - low, (high - low) * steps_each // _STEPS_PER_THREAD), 1)
     spans = list(pairwise(low + (high - low) * part // threads for part in range(threads + 1)))
